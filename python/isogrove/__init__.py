@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from isogrove.detectors.neighbors import NeighborsDetector as NeighborsDetector
     from isogrove.detectors.pca import PCADetector as PCADetector
     from isogrove.detectors.svm import OneClassSVMDetector as OneClassSVMDetector
+    from isogrove.errors import InputError as InputError
     from isogrove.series.arima import ARIMADetector as ARIMADetector
     from isogrove.series.detector import SeriesDetector as SeriesDetector
     from isogrove.storage import load as load
@@ -37,6 +38,7 @@ _HOMES = {
     "AutoencoderDetector": "detectors.autoencoder",
     "Detector": "detectors.base",
     "GaussianDetector": "detectors.gaussian",
+    "InputError": "errors",
     "IsolationForest": "detectors.forest",
     "MCDDetector": "detectors.mcd",
     "ModelFileError": "_core",
