@@ -13,7 +13,7 @@ from isogrove.detectors.gaps import MAX_WIDTH, Gaps
 from isogrove.detectors.saved import check_floats, check_places
 from isogrove.storage import Stored
 from isogrove.table import Rows
-from isogrove.table.expand import Expansion, learn_expansions
+from isogrove.table.one_hot import Expansion, learn_expansions
 
 LARGEST = 1e30  # no standardised value is larger, so that its powers stay finite
 _SCATTER_WIDTH = 500  # beyond it, a second pass costs little beside the products

@@ -1,8 +1,9 @@
 """Frames and arrays to numbers, once for all detectors."""
 
 from isogrove.table.features import Feature
-from isogrove.table.notices import TableWarning
+from isogrove.table.inputs import Hinted, read_column
 from isogrove.table.rows import Rows
 from isogrove.table.schema import Schema
+from isogrove.table.warnings import BadCellsWarning, TableWarning
 
-__all__ = ["Feature", "Rows", "Schema", "TableWarning"]
+__all__ = ["BadCellsWarning", "Feature", "Hinted", "Rows", "Schema", "TableWarning", "read_column"]

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from isogrove.storage import Stored
 from isogrove.table import dates
 from isogrove.table.columns import Column, Numbers, Texts, Times, Unusable, spell
-from isogrove.table.notices import quote
 from isogrove.table.parsing import parse_numbers, parse_times, to_number
+from isogrove.table.warnings import quote
 
 
 @dataclass

@@ -2,15 +2,33 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from isogrove.table.arrays import NATIVE, check_shape, compressed, native
+from isogrove.table.columns import Column
 from isogrove.table.frames import ArrayFrame, Frame, open_frame, wrapper
 from isogrove.table.rows import Rows
+
+
+@dataclass(frozen=True)
+class Hinted:
+    """A table, with what is known of how its text cells are spelled. It can stand for ``X``."""
+
+    table: Any
+    hints: Any
+
+
+def read_column(values: Any) -> Column:
+    """Read a series of any frame library, a 1-D array or a list."""
+    series = nw.from_native(values, pass_through=True, series_only=True)
+    frame = open_frame(series.to_frame().to_native()) if isinstance(series, nw.Series) else None
+    return (frame or _from_mapping({"": values})).read(0)
 
 
 def open_table(X: Any) -> Rows | Frame:
@@ -18,6 +36,8 @@ def open_table(X: Any) -> Rows | Frame:
     if type(X) is np.ndarray and X.dtype in NATIVE and X.flags.aligned:
         check_shape(X.shape)
         return Rows(X)
+    if isinstance(X, Hinted):
+        return open_table(X.table)
     if wrap := wrapper(type(X)):  # type: ignore[arg-type]
         return wrap(X)
     if isinstance(X, np.ndarray):

@@ -14,8 +14,8 @@ from isogrove.table.categories import category_values
 from isogrove.table.columns import Column, Numbers, Texts, Times, Unusable
 from isogrove.table.features import Feature
 from isogrove.table.frames import Frame
-from isogrove.table.notices import quote, warn
-from isogrove.table.usual import spread
+from isogrove.table.ranges import spread
+from isogrove.table.warnings import quote, warn
 
 Encoded = list[tuple[Feature, NDArray[Any]]]
 

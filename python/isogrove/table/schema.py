@@ -17,10 +17,10 @@ from isogrove.table.features import Feature
 from isogrove.table.frames import Frame
 from isogrove.table.inputs import open_table
 from isogrove.table.learning import EMPTY, learn_column
-from isogrove.table.notices import listing, warn
+from isogrove.table.ranges import Usual, sorted_sample
 from isogrove.table.reasons import Clauses, write_reasons
 from isogrove.table.rows import Rows
-from isogrove.table.usual import Usual, sorted_sample
+from isogrove.table.warnings import listing, warn
 from isogrove.table.wording import describe
 
 
@@ -48,7 +48,7 @@ class Schema(Stored):
     learned: list[Feature] | None = None  # None if each column is a number, used as it is
 
     @classmethod
-    def learn(cls, X: Any) -> tuple["Schema", Rows]:
+    def learn(cls, X: Any, columns: Any = None, bad_cells: str = "raise") -> tuple["Schema", Rows]:
         """Study a training table, and encode it."""
         table = open_table(X)
         if isinstance(table, Rows):
@@ -73,7 +73,7 @@ class Schema(Stored):
             return self.learned
         return [self._number(j) for j in range(self.n_columns)]
 
-    def encode(self, X: Any, owner: str) -> Rows:
+    def encode(self, X: Any, owner: str, bad_cells: str = "raise") -> Rows:
         """Encode a table with the training table's columns; ``owner`` is named in errors."""
         table = open_table(X)
         if self.plain:

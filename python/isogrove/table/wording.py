@@ -11,9 +11,9 @@ from isogrove._types import Floats, Indices
 from isogrove.table import dates
 from isogrove.table.columns import Texts
 from isogrove.table.features import Feature
-from isogrove.table.notices import quote
+from isogrove.table.ranges import TAIL
 from isogrove.table.reasons import Clauses
-from isogrove.table.usual import TAIL
+from isogrove.table.warnings import quote
 
 Range = tuple[float, float, float]  # low, high, share missing
 Verdict = tuple[str, bool]  # the words after the name, and whether the value is odd by itself

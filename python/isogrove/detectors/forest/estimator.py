@@ -15,7 +15,7 @@ from isogrove.detectors.forest.settings import threads_for
 from isogrove.detectors.forest.stream import Stream
 from isogrove.detectors.thresholds import calibration_size, fresh_cut, training_cut
 from isogrove.table import Rows, Schema
-from isogrove.table.usual import Usual
+from isogrove.table.ranges import Usual
 
 _MAX_CALIBRATION = 2**24
 _MOST_REPEATS = 2**20  # of weighted rows that are counted to find a contamination cut

@@ -14,6 +14,14 @@ class TableWarning(UserWarning):
     """A column was left out, or some of its cells were not read as they were written."""
 
 
+class BadCellsWarning(TableWarning):
+    """Cells that could not be read count as missing. ``counts`` says how many in each column."""
+
+    def __init__(self, message: str, counts: dict[str, int] | None = None) -> None:
+        super().__init__(message)
+        self.counts = counts or {}
+
+
 def warn(message: str) -> None:
     """Warn at the line of the user's code that called the library."""
     level, frame = 1, sys._getframe()
