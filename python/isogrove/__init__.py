@@ -18,11 +18,11 @@ if TYPE_CHECKING:
     from isogrove.detectors.auto import AutoDetector as AutoDetector
     from isogrove.detectors.autoencoder import AutoencoderDetector as AutoencoderDetector
     from isogrove.detectors.base import Detector as Detector
+    from isogrove.detectors.covariance import GaussianDetector as GaussianDetector
+    from isogrove.detectors.covariance import MCDDetector as MCDDetector
+    from isogrove.detectors.covariance import PCADetector as PCADetector
     from isogrove.detectors.forest import IsolationForest as IsolationForest
-    from isogrove.detectors.gaussian import GaussianDetector as GaussianDetector
-    from isogrove.detectors.mcd import MCDDetector as MCDDetector
     from isogrove.detectors.neighbors import NeighborsDetector as NeighborsDetector
-    from isogrove.detectors.pca import PCADetector as PCADetector
     from isogrove.detectors.svm import OneClassSVMDetector as OneClassSVMDetector
     from isogrove.errors import InputError as InputError
     from isogrove.series.arima import ARIMADetector as ARIMADetector
@@ -37,14 +37,14 @@ _HOMES = {
     "AutoDetector": "detectors.auto",
     "AutoencoderDetector": "detectors.autoencoder",
     "Detector": "detectors.base",
-    "GaussianDetector": "detectors.gaussian",
+    "GaussianDetector": "detectors.covariance",
     "InputError": "errors",
     "IsolationForest": "detectors.forest",
-    "MCDDetector": "detectors.mcd",
+    "MCDDetector": "detectors.covariance",
     "ModelFileError": "_core",
     "NeighborsDetector": "detectors.neighbors",
     "OneClassSVMDetector": "detectors.svm",
-    "PCADetector": "detectors.pca",
+    "PCADetector": "detectors.covariance",
     "SeriesDetector": "series.detector",
     "has_openmp": "_core",
     "kernel": "_core",

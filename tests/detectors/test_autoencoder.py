@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from sklearn.neural_network import MLPRegressor
 
 import isogrove as ig
-from isogrove.detectors.network import Trainer
+from isogrove.detectors.autoencoder.training import Trainer
 
 BOOK = {"optimizer": "sgd", "learning_rate": 0.01, "epochs": 100, "batch_size": 32}
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from isogrove._checks import check_count
 from isogrove._types import Floats
-from isogrove.detectors.blocks import row_sums
-from isogrove.detectors.dense import DenseDetector, draw
-from isogrove.detectors.nearest import Reference
-from isogrove.detectors.whitening import Whitening, share_out
+from isogrove.detectors.dense.blocks import row_sums
+from isogrove.detectors.dense.detector import DenseDetector, draw
+from isogrove.detectors.dense.neighbor_index import Reference
+from isogrove.detectors.dense.whitening import Whitening, share_out
 from isogrove.table import Rows
 
 MAX_NEIGHBORS = 10_000

@@ -8,10 +8,10 @@ from sklearn.svm import OneClassSVM
 
 from isogrove._checks import check_choice, check_count, check_number
 from isogrove._types import Floats, Indices
-from isogrove.detectors import rbf
-from isogrove.detectors.blocks import map_blocks, product, squared_norms
-from isogrove.detectors.dense import DenseDetector, draw
-from isogrove.detectors.quadratic import Spread, leave_one_out
+from isogrove.detectors.dense import rbf
+from isogrove.detectors.dense.blocks import map_blocks, product, squared_norms
+from isogrove.detectors.dense.detector import DenseDetector, draw
+from isogrove.detectors.dense.quadratic import Spread, leave_one_out
 from isogrove.detectors.saved import check_floats
 from isogrove.table import Rows
 

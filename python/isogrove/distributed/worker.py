@@ -13,7 +13,7 @@ import numpy as np
 from threadpoolctl import OpenBLASController, ThreadpoolController
 
 from isogrove._types import Floats
-from isogrove.detectors.blocks import single_blas
+from isogrove.detectors.dense.blocks import single_blas
 
 _TURN = threading.Lock()
 

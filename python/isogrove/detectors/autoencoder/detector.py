@@ -10,10 +10,10 @@ from sklearn.utils import check_array
 
 from isogrove._checks import check_choice, check_count, check_number
 from isogrove._types import Floats, Indices
-from isogrove.detectors.blocks import by_column, product, squared_norms
-from isogrove.detectors.dense import DenseDetector, draw
-from isogrove.detectors.network import Singles, Trainer
-from isogrove.detectors.quadratic import Spread
+from isogrove.detectors.autoencoder.training import Singles, Trainer
+from isogrove.detectors.dense.blocks import by_column, product, squared_norms
+from isogrove.detectors.dense.detector import DenseDetector, draw
+from isogrove.detectors.dense.quadratic import Spread
 from isogrove.detectors.saved import check_floats
 from isogrove.detectors.thresholds import calibration_size
 from isogrove.table import Rows

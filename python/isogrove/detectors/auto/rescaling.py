@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from isogrove._types import Floats
-from isogrove.detectors.standardize import Standardizer
+from isogrove.detectors.dense.standardizer import Standardizer
 from isogrove.table.features import Feature
 
 _TAIL = 0.01  # more wild values than this would take all the alarms in any case

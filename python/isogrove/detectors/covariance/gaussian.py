@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from isogrove.detectors.elliptic import EllipticDetector
+from isogrove.detectors.covariance.elliptic import EllipticDetector
 from isogrove.table import Rows
 
 

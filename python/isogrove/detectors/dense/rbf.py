@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isogrove._types import Floats
-from isogrove.detectors.blocks import product, row_sums, squared_norms
+from isogrove.detectors.dense.blocks import product, row_sums, squared_norms
 
 _UNDERFLOW = 1e-25  # float32 sums below this have lost terms
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from isogrove._types import Floats
-from isogrove.detectors.blocks import product, row_sums
+from isogrove.detectors.dense.blocks import product, row_sums
 from isogrove.detectors.saved import check_floats
 from isogrove.storage import Stored
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from isogrove._types import Floats
-from isogrove.detectors.blocks import row_sums, squared_norms
-from isogrove.detectors.nearest import Reference
-from isogrove.detectors.whitening import Whitening, share_out
+from isogrove.detectors.dense.blocks import row_sums, squared_norms
+from isogrove.detectors.dense.neighbor_index import Reference
+from isogrove.detectors.dense.whitening import Whitening, share_out
 from isogrove.storage import Stored
 
 _NEIGHBORS = 16  # more gain little, and a row costs the cube of this

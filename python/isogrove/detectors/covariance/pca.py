@@ -7,9 +7,9 @@ import numpy as np
 
 from isogrove._checks import check_choice, check_count, check_number
 from isogrove._types import Floats
-from isogrove.detectors.blocks import single_blas, squared_norms
-from isogrove.detectors.covariance import CovarianceDetector
-from isogrove.detectors.quadratic import Spread
+from isogrove.detectors.covariance.scoring import CovarianceDetector
+from isogrove.detectors.dense.blocks import single_blas, squared_norms
+from isogrove.detectors.dense.quadratic import Spread
 from isogrove.detectors.thresholds import calibration_size
 from isogrove.table import Rows
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from isogrove._checks import check_choice
 from isogrove._types import Floats
-from isogrove.detectors.bulk import Bulk
+from isogrove.detectors.auto.reconstruction import Surface
+from isogrove.detectors.auto.rescaling import discount_rare_flags, discount_wild_values
+from isogrove.detectors.auto.trimmed import Bulk
 from isogrove.detectors.neighbors import ReferenceDetector
-from isogrove.detectors.rescaling import discount_rare_flags, discount_wild_values
-from isogrove.detectors.surface import Surface
 from isogrove.table import Rows
 
 _FIT_ROWS = 8192  # a search among them takes a few microseconds

@@ -4,11 +4,11 @@ import numpy as np
 
 from isogrove._checks import check_number
 from isogrove._types import Floats
-from isogrove.detectors.blocks import by_column, map_blocks, product_norms
-from isogrove.detectors.dense import DenseDetector
-from isogrove.detectors.quadratic import Quadratic, Spread, check_order
+from isogrove.detectors.dense.blocks import by_column, map_blocks, product_norms
+from isogrove.detectors.dense.detector import DenseDetector
+from isogrove.detectors.dense.quadratic import Quadratic, Spread, check_order
+from isogrove.detectors.dense.standardizer import LARGEST, centred
 from isogrove.detectors.saved import check_floats
-from isogrove.detectors.standardize import LARGEST, centred
 from isogrove.table import Rows
 
 

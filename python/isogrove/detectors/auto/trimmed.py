@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from isogrove._types import Floats
-from isogrove.detectors.blocks import TILE, by_column, row_sums, squared_norms
-from isogrove.detectors.draws import Draws
+from isogrove.detectors.auto.rescaling import usual_range
+from isogrove.detectors.auto.subsamples import Draws
+from isogrove.detectors.dense.blocks import TILE, by_column, row_sums, squared_norms
+from isogrove.detectors.dense.neighbor_index import Reference
+from isogrove.detectors.dense.whitening import Whitening, share_out
 from isogrove.detectors.forest import IsolationForest
-from isogrove.detectors.nearest import Reference
-from isogrove.detectors.rescaling import usual_range
 from isogrove.detectors.saved import check_floats
-from isogrove.detectors.whitening import Whitening, share_out
 from isogrove.storage import Stored
 
 _FIT_ROWS = 4096

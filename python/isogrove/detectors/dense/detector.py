@@ -10,8 +10,8 @@ from scipy import sparse
 
 from isogrove._types import Floats, Indices
 from isogrove.detectors.base import Detector
-from isogrove.detectors.blocks import check_jobs, map_blocks, row_sums, single_blas
-from isogrove.detectors.standardize import InfiniteCellError, Standardizer, stratified
+from isogrove.detectors.dense.blocks import check_jobs, map_blocks, row_sums, single_blas
+from isogrove.detectors.dense.standardizer import InfiniteCellError, Standardizer, stratified
 from isogrove.detectors.thresholds import calibration_size
 from isogrove.table import Rows
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from isogrove._checks import check_choice, check_count
 from isogrove._types import Floats
-from isogrove.detectors.blocks import by_column, product, product_norms, squared_norms
+from isogrove.detectors.dense.blocks import by_column, product, product_norms, squared_norms
 from isogrove.detectors.saved import check_floats
 from isogrove.storage import Stored
 

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import NearestNeighbors
 
 import isogrove as ig
-from isogrove.detectors.nearest import Reference
+from isogrove.detectors.dense.neighbor_index import Reference
 
 SOURCES = {
     "normal": lambda rng, shape: rng.normal(size=shape),

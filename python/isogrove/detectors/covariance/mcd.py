@@ -7,10 +7,10 @@ from scipy.special import chdtr, chdtri
 
 from isogrove._checks import check_number
 from isogrove._types import Flags, Floats, Indices
-from isogrove.detectors.blocks import map_blocks
-from isogrove.detectors.elliptic import EllipticDetector
-from isogrove.detectors.fastmcd import best_subset
-from isogrove.detectors.quadratic import Spread, check_order
+from isogrove.detectors.covariance.elliptic import EllipticDetector
+from isogrove.detectors.covariance.fastmcd import best_subset
+from isogrove.detectors.dense.blocks import map_blocks
+from isogrove.detectors.dense.quadratic import Spread, check_order
 from isogrove.table import Rows
 
 _KEPT = 0.975  # reweighting keeps the rows within this chi-square quantile

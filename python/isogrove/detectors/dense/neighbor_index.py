@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isogrove._types import Floats, Indices
-from isogrove.detectors.blocks import squared_norms
+from isogrove.detectors.dense.blocks import squared_norms
 from isogrove.detectors.saved import check_floats
 from isogrove.storage import Stored
 

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import chdtrc
 
 from isogrove._types import Flags, Floats, Indices
-from isogrove.detectors.blocks import by_column
-from isogrove.detectors.covariance import CovarianceDetector
-from isogrove.detectors.quadratic import Spread, leave_one_out
+from isogrove.detectors.covariance.scoring import CovarianceDetector
+from isogrove.detectors.dense.blocks import by_column
+from isogrove.detectors.dense.quadratic import Spread, leave_one_out
 from isogrove.table import Rows
 
 

@@ -7,10 +7,10 @@ from scipy.linalg import sqrtm
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
-from isogrove.detectors.bulk import Bulk
-from isogrove.detectors.draws import Draws
-from isogrove.detectors.surface import Surface
-from isogrove.detectors.whitening import Whitening
+from isogrove.detectors.auto.reconstruction import Surface
+from isogrove.detectors.auto.subsamples import Draws
+from isogrove.detectors.auto.trimmed import Bulk
+from isogrove.detectors.dense.whitening import Whitening
 
 
 @pytest.fixture

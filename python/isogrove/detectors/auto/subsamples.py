@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isogrove._types import Floats
-from isogrove.detectors.blocks import by_column, row_sums
+from isogrove.detectors.dense.blocks import by_column, row_sums
 from isogrove.detectors.saved import check_floats
 from isogrove.storage import Stored
 

@@ -9,7 +9,7 @@ import pytest
 
 @pytest.fixture(scope="module")
 def accuracy():
-    return runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "accuracy.py"))
+    return runpy.run_path(str(Path(__file__).parents[3] / "benchmarks" / "accuracy.py"))
 
 
 def test_the_clean_split_shares_no_row(accuracy):

@@ -5,7 +5,7 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 
 import isogrove as ig
-from isogrove.detectors.quadratic import MAX_ORDER, leave_one_out
+from isogrove.detectors.dense.quadratic import MAX_ORDER, leave_one_out
 
 
 def table(n, d, seed=0):

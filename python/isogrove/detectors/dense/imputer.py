@@ -8,7 +8,7 @@ import numpy as np
 
 from isogrove._checks import check_count, check_number
 from isogrove._types import Flags, Floats, Indices
-from isogrove.detectors.blocks import product
+from isogrove.detectors.dense.blocks import product
 from isogrove.detectors.saved import check_floats
 from isogrove.storage import Stored
 

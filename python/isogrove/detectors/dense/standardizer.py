@@ -8,8 +8,8 @@ import numpy as np
 
 from isogrove._checks import check_count, check_number
 from isogrove._types import Flags, Floats, Indices
-from isogrove.detectors.blocks import TILE, by_column, map_blocks
-from isogrove.detectors.gaps import MAX_WIDTH, Gaps
+from isogrove.detectors.dense.blocks import TILE, by_column, map_blocks
+from isogrove.detectors.dense.imputer import MAX_WIDTH, Gaps
 from isogrove.detectors.saved import check_floats, check_places
 from isogrove.storage import Stored
 from isogrove.table import Rows

@@ -1,0 +1,1 @@
+"""What the methods other than the forest share: a standardised matrix, and algebra on it."""
