@@ -1,5 +1,7 @@
 """Spark frames on real local PySpark."""
 
+from datetime import timedelta, timezone
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -73,3 +75,22 @@ def test_mistakes_are_refused_at_the_call(spark):
         distributed.score(detector, data.select("a", "a", "b", "c"))
     with pytest.raises(ValueError, match="no rows"):
         distributed.fit(detector, data.limit(0))
+
+
+@pytest.mark.parametrize(("zone", "hours"), [("+08", 8), ("Z", 0), ("GMT-3", -3), ("+0530", 5.5)])
+def test_a_session_zone_that_is_an_offset(spark, zone, hours):
+    seconds = np.random.default_rng(0).integers(0, 10**7, 60)
+    clock = timezone(timedelta(hours=hours))
+    local = pd.DataFrame({"time": pd.to_datetime(seconds, unit="s", utc=True).tz_convert(clock)})
+    before = spark.conf.get("spark.sql.session.timeZone")
+    spark.conf.set("spark.sql.session.timeZone", zone)
+    try:
+        data = spark.createDataFrame(pd.DataFrame({"s": seconds}))
+        data = data.selectExpr("timestamp_seconds(s) as time")
+        forest = distributed.fit(ig.IsolationForest(random_state=0), data)
+        scores = distributed.score(forest, data).select("anomaly_score").toArrow()[0]
+    finally:
+        spark.conf.set("spark.sql.session.timeZone", before)
+    assert np.array_equal(
+        scores, ig.IsolationForest(random_state=0).fit(local).anomaly_score(local)
+    )

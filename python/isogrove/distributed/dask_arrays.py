@@ -7,8 +7,8 @@ from scipy import sparse
 
 from isogrove._extras import needs
 from isogrove._types import Floats
-from isogrove.distributed.dask_tasks import shipped, tossed_pieces
-from isogrove.distributed.worker import Parcel
+from isogrove.distributed.dask_tasks import as_delayed, sample_partitions
+from isogrove.distributed.worker import Snapshot
 
 with needs("dask"):
     from dask.array.blockwise import blockwise
@@ -27,23 +27,23 @@ def count(data: Any) -> int:
     return int(known.shape[0])
 
 
-def toss(data: Any, chosen: list[int], share: float, seed: int) -> Any:
-    """Keep each row with the chance ``share``; return them as one array."""
-    pieces = tossed_pieces(_whole_rows(data, chosen).to_delayed()[:, 0], share, seed)
+def bernoulli_sample(data: Any, chosen: list[int], probability: float, seed: int) -> Any:
+    """Keep each row with ``probability``; return them as one array."""
+    pieces = sample_partitions(_whole_rows(data, chosen).to_delayed()[:, 0], probability, seed)
     if sparse.issparse(pieces[0]):
         return sparse.vstack(pieces)
     return (np.ma if any(map(np.ma.isMaskedArray, pieces)) else np).concatenate(pieces)
 
 
-def score(data: Any, chosen: list[int], parcel: Parcel) -> Any:
+def score(data: Any, chosen: list[int], snapshot: Snapshot) -> Any:
     """Return a lazy vector, chunked like the rows."""
-    operands = (_whole_rows(data, chosen), "ij", shipped(parcel), None)
+    operands = (_whole_rows(data, chosen), "ij", as_delayed(snapshot), None)
     return blockwise(_score, "i", *operands, token="anomaly-score", meta=np.empty(0))
 
 
-def _score(blocks: list[Any], parcel: Parcel) -> Floats:
+def _score(blocks: list[Any], snapshot: Snapshot) -> Floats:
     (block,) = blocks
-    return parcel.score(block)
+    return snapshot.score(block)
 
 
 def _whole_rows(data: Any, chosen: list[int]) -> Any:

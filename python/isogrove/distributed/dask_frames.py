@@ -3,8 +3,8 @@
 from typing import Any
 
 from isogrove._extras import needs
-from isogrove.distributed.dask_tasks import shipped, tossed_pieces
-from isogrove.distributed.worker import Parcel
+from isogrove.distributed.dask_tasks import as_delayed, sample_partitions
+from isogrove.distributed.worker import Snapshot
 
 with needs("dask"):
     import pandas as pd
@@ -23,19 +23,19 @@ def count(data: Any) -> int:
     return len(data)
 
 
-def toss(data: Any, chosen: list[Any], share: float, seed: int) -> Any:
-    """Keep each row with the chance ``share``; return them as one pandas frame."""
+def bernoulli_sample(data: Any, chosen: list[Any], probability: float, seed: int) -> Any:
+    """Keep each row with ``probability``; return them as one pandas frame."""
     # Dask's concat, unlike pandas', keeps a categorical whose partitions know different categories.
-    return concat(tossed_pieces(_only(data, chosen).to_delayed(), share, seed))
+    return concat(sample_partitions(_only(data, chosen).to_delayed(), probability, seed))
 
 
-def score(data: Any, chosen: list[Any], parcel: Parcel) -> Any:
+def score(data: Any, chosen: list[Any], snapshot: Snapshot) -> Any:
     """Return a lazy series with the frame's index."""
-    return _only(data, chosen).map_partitions(_score, shipped(parcel), meta=(_NAME, "float64"))
+    return _only(data, chosen).map_partitions(_score, as_delayed(snapshot), meta=(_NAME, "float64"))
 
 
-def _score(partition: Any, parcel: Parcel) -> Any:
-    return pd.Series(parcel.score(partition), index=partition.index, name=_NAME, copy=False)
+def _score(partition: Any, snapshot: Snapshot) -> Any:
+    return pd.Series(snapshot.score(partition), index=partition.index, name=_NAME, copy=False)
 
 
 def _only(data: Any, chosen: list[Any]) -> Any:

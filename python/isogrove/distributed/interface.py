@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, TypeVar
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from isogrove._checks import check_count, check_seed
 from isogrove.detectors.base import Detector
 from isogrove.detectors.thresholds import calibration_size
-from isogrove.distributed import drawing
-from isogrove.distributed.worker import Parcel
+from isogrove.distributed import sampling
+from isogrove.distributed.worker import Snapshot
+from isogrove.errors import InputError, Option
 
 D = TypeVar("D", bound=Detector)
 
@@ -53,7 +54,7 @@ def fit(
     if random_state is None:
         random_state = getattr(detector, "random_state", 0)
     drawn, total = _draw(data, chosen, check_count("sample_size", size), random_state)
-    if counters := drawing.row_numbers(drawn, total):
+    if counters := sampling.row_numbers(drawn, total):
         warnings.warn(f"left out {', '.join(map(repr, counters))} (a row number)", stacklevel=2)
         drawn = nw.from_native(drawn).drop(counters).to_native()
     return detector.fit(drawn)
@@ -95,22 +96,25 @@ def score(detector: Detector, data: Any, *, columns: Sequence[Any] | None = None
         needed = [name for name in names if name not in detector.schema_.left_out]
         present = {str(column): column for column in chosen}
         if missing := [name for name in needed if name not in present]:
-            raise ValueError(f"data lacks columns that the detector was fitted on: {missing}")
+            raise InputError(f"data lacks columns that the detector was fitted on: {missing}")
         chosen = [present[name] for name in needed]
     elif len(chosen) != detector.n_features_in_:
-        raise ValueError(
+        raise InputError(
             f"data has {len(chosen)} columns, but the detector was fitted on "
-            f"{detector.n_features_in_}; choose them with columns="
+            f"{detector.n_features_in_}; choose them with ",
+            Option("columns"),
         )
-    return backend.score(data, chosen, Parcel(detector))
+    return backend.score(data, chosen, Snapshot(detector))
 
 
 def _draw(data: Any, chosen: list[Any], size: int, random_state: Any) -> tuple[Any, int]:
     """A sample, and the number of rows that it stands for."""
     backend, rng = _backend(data), np.random.default_rng(check_seed(random_state))
     total = backend.count(data)
-    tossed = backend.toss(data, chosen, drawing.share_for(size, total), int(rng.integers(2**62)))
-    return drawing.keep(tossed, size, rng), total
+    oversample = backend.bernoulli_sample(
+        data, chosen, sampling.sampling_probability(size, total), int(rng.integers(2**62))
+    )
+    return sampling.simple_random_sample(oversample, size, rng), total
 
 
 def _check_detector(detector: Any) -> None:
@@ -156,7 +160,9 @@ def _chosen(data: Any, columns: Sequence[Any] | None) -> list[Any]:
     every = _backend(data).columns(data)
     chosen = every if columns is None else [columns] if isinstance(columns, str) else list(columns)
     if unknown := set(chosen) - set(every):
-        raise ValueError(f"columns names {sorted(unknown, key=str)}, which data does not have")
+        raise InputError(
+            Option("columns"), f" names {sorted(unknown, key=str)}, which data does not have"
+        )
     if not chosen:
         raise ValueError("there is no column to use; data or columns is empty")
     return chosen

@@ -9,13 +9,14 @@ from functools import partial
 from typing import Any
 
 from isogrove._extras import needs
-from isogrove.distributed.worker import Parcel
+from isogrove.distributed.worker import Snapshot
 
 with needs("spark"):
     import pyarrow as pa
     from pyspark.sql import types
 
 _ADDED = {"anomaly_score": types.DoubleType(), "is_anomaly": types.BooleanType()}
+_JAVA_OFFSET = re.compile(r"(GMT|UTC?)?[+-]|(Z|UT)$")
 
 
 def columns(data: Any) -> list[str]:
@@ -31,31 +32,33 @@ def count(data: Any) -> int:
     return int(data.count())
 
 
-def toss(data: Any, chosen: list[str], share: float, seed: int) -> Any:
-    """Keep each row with the chance ``share``; return them as one PyArrow table."""
+def bernoulli_sample(data: Any, chosen: list[str], probability: float, seed: int) -> Any:
+    """Keep each row with ``probability``; return them as one PyArrow table."""
     part = _numbered(data).select(*(f"c{data.columns.index(name)}" for name in chosen))
-    table = part.sample(fraction=share, seed=seed).toArrow()
+    table = part.sample(fraction=probability, seed=seed).toArrow()
     return _table(dict(zip(chosen, table.columns, strict=True)), _zone(data))
 
 
-def score(data: Any, chosen: list[str], parcel: Parcel) -> Any:
+def score(data: Any, chosen: list[str], snapshot: Snapshot) -> Any:
     """Return the frame with its scores and flags."""
     names = columns(data)
     if taken := [name for name in names if name.lower() in _ADDED]:
         raise ValueError(f"data already has a column {taken[0]!r}; rename or drop it")
     numbered = _numbered(data)
     added = [types.StructField(name, kind) for name, kind in _ADDED.items()]
-    task = partial(_score, parcel, {name: names.index(name) for name in chosen}, _zone(data))
+    task = partial(_score, snapshot, {name: names.index(name) for name in chosen}, _zone(data))
     scored = numbered.mapInArrow(task, types.StructType([*numbered.schema.fields, *added]))
     return scored.toDF(*names, *_ADDED)
 
 
 def _score(
-    parcel: Parcel, places: dict[str, int], zone: str, batches: Iterator[Any]
+    snapshot: Snapshot, indices: dict[str, int], zone: str, batches: Iterator[Any]
 ) -> Iterator[Any]:
     for batch in batches:
-        scores = parcel.score(_table({name: batch.column(j) for name, j in places.items()}, zone))
-        added = [pa.array(scores), pa.array(scores > parcel.threshold)]
+        scores = snapshot.score(
+            _table({name: batch.column(j) for name, j in indices.items()}, zone)
+        )
+        added = [pa.array(scores), pa.array(scores > snapshot.threshold)]
         yield pa.record_batch([*batch.columns, *added], names=[*batch.schema.names, *_ADDED])
 
 
@@ -70,10 +73,12 @@ def _table(arrays: dict[str, Any], zone: str) -> Any:
 
 
 def _zone(data: Any) -> str:
-    """The session's time zone, with Java's "GMT+08:00" as Arrow's "+08:00"."""
-    return re.sub(
-        r"^(GMT|UTC?)(?=[+-])", "", data.sparkSession.conf.get("spark.sql.session.timeZone")
-    )
+    """The session's time zone, as Arrow spells it: a region's name, or an offset like +08:00."""
+    zone = str(data.sparkSession.conf.get("spark.sql.session.timeZone"))
+    if not _JAVA_OFFSET.match(zone):
+        return zone
+    # Java spells an offset in many ways (Z, +08, GMT+8), so Spark is asked for its value.
+    return str(data.sparkSession.sql("SELECT date_format(now(), 'xxx')").first()[0])
 
 
 def _numbered(data: Any) -> Any:

@@ -15,10 +15,10 @@ from threadpoolctl import OpenBLASController, ThreadpoolController
 from isogrove._types import Floats
 from isogrove.detectors.dense.blocks import single_blas
 
-_TURN = threading.Lock()
+_BLAS_LOCK = threading.Lock()
 
 
-class Parcel:
+class Snapshot:
     """A snapshot of a detector, which each worker process unpacks once."""
 
     def __init__(self, detector: Any) -> None:
@@ -30,7 +30,7 @@ class Parcel:
         self.digest = hashlib.sha256(self.packed).hexdigest()
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Parcel) and other.digest == self.digest
+        return isinstance(other, Snapshot) and other.digest == self.digest
 
     def __hash__(self) -> int:
         return hash(self.digest)
@@ -45,8 +45,8 @@ class Parcel:
 
 
 @lru_cache(maxsize=4)
-def _unpack(parcel: Parcel) -> tuple[Any, Any]:
-    detector = pickle.loads(parcel.packed)  # which loads the libraries that are looked for next
+def _unpack(snapshot: Snapshot) -> tuple[Any, Any]:
+    detector = pickle.loads(snapshot.packed)  # which loads the libraries that are looked for next
     return detector, ThreadpoolController().select(user_api="openmp")
 
 
@@ -67,7 +67,7 @@ def _one_blas_thread() -> Iterator[None]:
 def _blas_control() -> Iterator[None]:
     """Recent threadpoolctl ignores every thread but the first to set OpenBLAS, until released."""
     release = getattr(OpenBLASController, "clear_controlling_thread", lambda force: None)
-    with _TURN:
+    with _BLAS_LOCK:
         release(force=True)
         yield
         release(force=True)

@@ -6,6 +6,7 @@ import numpy as np
 
 from isogrove._checks import check_choice, check_number
 from isogrove._types import Flags, Floats, Indices
+from isogrove.errors import InputError, Option
 from isogrove.evaluation.display import Table, excerpt
 from isogrove.evaluation.inputs import Scores, labelled_scores
 
@@ -106,7 +107,12 @@ def best_threshold(
     if criterion is not None:
         check_choice("criterion", criterion, ("f1", "youden"))
         if false_alarm_rate is not None:
-            raise ValueError("criterion and false_alarm_rate both choose the cut; give only one")
+            raise InputError(
+                Option("criterion"),
+                " and ",
+                Option("false_alarm_rate"),
+                " both choose the cut; give only one",
+            )
     tp, fp, cuts = _sweep(*labelled_scores(y, score, positive))
     if false_alarm_rate is not None:
         budget = check_number("false_alarm_rate", false_alarm_rate, 0, 1, "[]")

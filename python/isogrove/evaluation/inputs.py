@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isogrove._types import Flags
+from isogrove.errors import InputError, Option
 
 Scores = NDArray[np.floating[Any]]
 
@@ -55,14 +56,19 @@ def anomaly_labels(y: Any, positive: Any = None) -> Flags:
     labels = _complete("y", y)
     if positive is None:
         return _binary(
-            "y", labels, "say which label marks an anomaly with positive=, as in positive=-1"
+            "y",
+            labels,
+            "say which label marks an anomaly with ",
+            Option("positive"),
+            ", as in ",
+            Option("positive", -1),
         )
     wanted = positive if isinstance(positive, list | tuple | set | np.ndarray) else [positive]
     found = np.zeros(len(labels), dtype=bool)
     for label in wanted:
         found |= labels == label
     if not found.any() and (labels != labels[:1]).any():
-        raise ValueError(f"positive={positive!r} is not in y, which holds {_some(labels)}")
+        raise InputError(Option("positive", positive), f" is not in y, which holds {_some(labels)}")
     return found
 
 
@@ -105,12 +111,12 @@ def same_length(**lengths: int) -> None:
         raise ValueError(f"lengths differ: {found} rows; give one value for each row")
 
 
-def _binary(name: str, array: NDArray[Any], advice: str) -> Flags:
+def _binary(name: str, array: NDArray[Any], *advice: str | Option) -> Flags:
     if array.dtype == bool:
         return array
     ones: Flags = array == 1
     if np.count_nonzero(ones) + np.count_nonzero(array == 0) != len(array):
-        raise ValueError(f"{name} holds {_some(array)}, not 0 and 1 or booleans; {advice}")
+        raise InputError(f"{name} holds {_some(array)}, not 0 and 1 or booleans; ", *advice)
     return ones
 
 

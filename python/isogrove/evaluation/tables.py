@@ -9,7 +9,7 @@ from isogrove._types import Indices
 
 def indexable(X: Any) -> Any:
     """Return ``X`` in a form that ``take`` reads; a frame is wrapped by Narwhals."""
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     if hasattr(X, "tocsr"):
         return X.tocsr()

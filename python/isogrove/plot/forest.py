@@ -53,7 +53,7 @@ def isolation_cuts(
         feature: axis
         for feature, column in column_of.items()
         for axis in (0, 1)
-        if column in (plane.places[axis], plane.names[axis])
+        if column in (plane.indices[axis], plane.names[axis])
     }
     points, ax = plane.points(np.append(some_rows(plane.count), which)), axes(ax)
     box = plane.frame(ax, points)

@@ -79,7 +79,7 @@ def mds(
     scores : array, optional
         Colour the rows by these.
     standardize : bool
-        Whether to give each column the same spread first.
+        Whether to give each column the same standard deviation first.
     """
     from isogrove.table import Schema
 
@@ -106,8 +106,10 @@ def mds(
     else:
         order, (low, high) = np.argsort(scores[rows]), _span(scores[rows])
         shades = scores[rows][order].clip(low, high)
-        bulk = shades[int(0.99 * (len(shades) - 1))] - low
-        top = low + 3 * bulk if 0 < 3 * bulk < high - low else high  # or the rest share one colour
+        typical = shades[int(0.99 * (len(shades) - 1))] - low
+        top = (
+            low + 3 * typical if 0 < 3 * typical < high - low else high
+        )  # or the rest share one colour
         shaded = dots(ax, points[order], c=shades, vmax=top, s=14, cmap=SCORES)
         extend = "max" if top < high else "neither"
         ax.figure.colorbar(shaded, ax=ax, label="Anomaly score", extend=extend)

@@ -63,7 +63,7 @@ def score_histogram(
     bins: int = 60,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the spread of the scores, with the threshold, and by class if ``y`` is given.
+    """Draw the distribution of the scores, with the threshold, and by class if ``y`` is given.
 
     Counts are on a log scale, so that single rows show. So are the scores, where a few lie far
     beyond the rest. Infinite scores are counted in the end bins.
@@ -139,12 +139,12 @@ def _edges(ax: Axes, finite: Scores, marks: list[float], bins: int) -> Floats:
         pad = abs(high) / 2 or 0.5
         return np.linspace(low - pad, high + pad, bins + 1)
     start, end = np.quantile(finite[:: 1 + len(finite) // 100_000], [0.05, 0.9])
-    bulk, far = max(abs(start), abs(end)), max(abs(low), abs(high))
-    if 0 < 30 * bulk < far:
-        ax.set_xscale("asinh", linear_width=bulk / 4)
+    typical, far = max(abs(start), abs(end)), max(abs(low), abs(high))
+    if 0 < 30 * typical < far:
+        ax.set_xscale("asinh", linear_width=typical / 4)
         # The scale's own ticks crowd together at 0.
-        near, last = round(np.log10(bulk)), int(np.log10(far))
-        step = 1 + (last - near) // (4 if low < -bulk else 7)
+        near, last = round(np.log10(typical)), int(np.log10(far))
+        step = 1 + (last - near) // (4 if low < -typical else 7)
         powers = 10.0 ** np.arange(near + step - 1, last + 1, step)
         ax.xaxis.set_major_locator(FixedLocator([*-powers[::-1], 0, *powers]))
         ax.xaxis.set_minor_locator(NullLocator())

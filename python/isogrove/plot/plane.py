@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 from matplotlib.axes import Axes
 
 from isogrove._checks import check_count
 from isogrove._types import Floats, Indices
+from isogrove.errors import InputError, Option
 from isogrove.evaluation.tables import height, indexable, take
 from isogrove.plot.canvas import name_axes
 
@@ -35,16 +36,16 @@ class Plane:
         if columns is None:
             liked = [j for c in preferred for j in numeric if c in (j, names[j])]
             columns = sorted(list(dict.fromkeys(liked + numeric))[:2])
-        self.places = [_place(column, names) for column in columns]
-        self.names = [names[j] for j in self.places]
-        if len(self.places) != 2 or len(set(self.places) & set(numeric)) != 2:
+        self.indices = [_index(column, names) for column in columns]
+        self.names = [names[j] for j in self.indices]
+        if len(self.indices) != 2 or len(set(self.indices) & set(numeric)) != 2:
             raise ValueError(
                 f"columns must be two different numeric columns of X; got {self.names}"
             )
 
     def points(self, rows: Indices) -> Floats:
         """Return the (rows, 2) coordinates."""
-        part = indexable(take(self.table, rows))[:, self.places]
+        part = indexable(take(self.table, rows))[:, self.indices]
         if isinstance(part, nw.DataFrame):
             return np.column_stack([c.cast(nw.Float64).to_numpy() for c in part.iter_columns()])
         return np.asarray(part.toarray() if hasattr(part, "toarray") else part, dtype=np.float64)
@@ -55,13 +56,13 @@ class Plane:
         if isinstance(copies, nw.DataFrame):
             return copies.with_columns(
                 nw.new_series(copies.columns[j], values, backend=copies.implementation)
-                for j, values in zip(self.places, np.ascontiguousarray(points.T), strict=True)
+                for j, values in zip(self.indices, np.ascontiguousarray(points.T), strict=True)
             ).to_native()
         if hasattr(copies, "tolil"):
             copies = copies.astype(np.float64).tolil()
         elif copies.dtype != object:
             copies = copies.astype(np.float64)
-        copies[:, self.places] = points
+        copies[:, self.indices] = points
         return copies.tocsr() if hasattr(copies, "tocsr") else copies
 
     def frame(self, ax: Axes, points: Floats) -> Floats:
@@ -70,7 +71,9 @@ class Plane:
         for j, name in enumerate(self.names):
             finite = points[np.isfinite(points[:, j]), j]
             if not finite.size:
-                raise ValueError(f"column {name!r} holds no finite value; choose other columns=")
+                raise InputError(
+                    f"column {name!r} holds no finite value; choose other ", Option("columns")
+                )
             low, high = finite.min(), finite.max()
             pad = 0.08 * ((high - low) or abs(high) or 1)
             limits[j] = low - pad, high + pad
@@ -79,7 +82,7 @@ class Plane:
         return limits
 
 
-def _place(column: Any, names: list[str]) -> int:
+def _index(column: Any, names: list[str]) -> int:
     if not isinstance(column, str):
         return check_count("a position in columns", column, 0, len(names) - 1)
     if column not in names:

@@ -7,10 +7,13 @@ from string import Template
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from isogrove._checks import check_number
 from isogrove._types import Floats
-from isogrove.tracks.collection import Tracks, counted
+from isogrove._wording import counted
+from isogrove.errors import InputError, Option
+from isogrove.tracks.grid import Points
 
 # These keep the page to a few megabytes, and smooth.
 _MOST_TRACKS = 2000
@@ -19,21 +22,30 @@ _MOST_POINTS = 200_000
 _SCALE = 10_000
 
 
-def render(tracks: Tracks, scores: Floats | None, threshold: float | None, title: str) -> str:
+def render(
+    points: Points,
+    ids: NDArray[Any],
+    labels: NDArray[Any] | None,
+    scores: Floats | None,
+    threshold: float | None,
+    title: str,
+) -> str:
     """Return the page. With scores, the tracks come strangest first."""
     if threshold is not None:
         check_number("threshold", threshold)
         if scores is None:
-            raise ValueError("threshold marks the tracks that score above it; give scores too")
-    order = np.arange(len(tracks)) if scores is None else np.argsort(-scores, kind="stable")
+            raise InputError(
+                Option("threshold"), " marks the tracks that score above it; give scores too"
+            )
+    order = np.arange(len(ids)) if scores is None else np.argsort(-scores, kind="stable")
     order = order[:_MOST_TRACKS]
-    points = tracks.points.take(order)
-    summary = [counted(len(tracks), "track")]
+    step, points = points.usual_step(), points.take(order)
+    summary = [counted(len(ids), "track")]
     if scores is not None and threshold is not None:
         summary.append(
             f"{np.count_nonzero(scores > threshold):,} above the threshold of {threshold:.3g}"
         )
-    if len(order) < len(tracks):
+    if len(order) < len(ids):
         summary.append(f"the {'first' if scores is None else 'strangest'} {len(order):,} are shown")
     stride = -(-len(points.time) // _MOST_POINTS)
     if stride > 1:
@@ -47,7 +59,7 @@ def render(tracks: Tracks, scores: Floats | None, threshold: float | None, title
     x, y = (
         np.rint((v[rows] - v.min()) / extent * _SCALE).astype(int) for v in (points.x, points.y)
     )
-    step, start = tracks.usual_step, points.time.min()
+    start = points.time.min()
     data: dict[str, Any] = {
         "start": start,
         "step": step,
@@ -56,10 +68,10 @@ def render(tracks: Tracks, scores: Floats | None, threshold: float | None, title
         "y": y.tolist(),
         "offsets": np.searchsorted(rows, points.tracks).tolist(),
         "holes": (np.flatnonzero(np.diff(piece)) + 1).tolist(),
-        "ids": [str(name) for name in tracks.ids[order]],
+        "ids": [str(name) for name in ids[order]],
         "labels": None
-        if tracks.labels is None
-        else ["" if label is None else str(label) for label in tracks.labels[order]],
+        if labels is None
+        else ["" if label is None else str(label) for label in labels[order]],
         "scores": None if scores is None else scores[order].tolist(),
         "threshold": None if threshold is None else float(threshold),
     }

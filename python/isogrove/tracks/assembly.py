@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isogrove._types import Floats, Indices
-from isogrove.tracks.collection import Tracks, counted
+from isogrove._wording import counted
+from isogrove.tracks.collection import Tracks
 from isogrove.tracks.grid import Points
 
 # A column as (codes, values): row i holds values[codes[i]], or nothing if its code is negative.

@@ -6,14 +6,17 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any, Literal
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
+from isogrove import _core
 from isogrove._checks import check_count, check_number
 from isogrove._extras import needs
 from isogrove._types import Flags, Floats, Indices
-from isogrove.tracks import grid, motion
+from isogrove._wording import counted, listed
+from isogrove.errors import InputError, Option
+from isogrove.tracks import animation, grid, motion
 
 Interval = float | timedelta | np.timedelta64
 Step = Interval | Literal["auto"]
@@ -62,23 +65,18 @@ class Tracks:
     @property
     def usual_step(self) -> float:
         """The typical time from one point to the next, which ``step="auto"`` uses."""
-        intervals = np.delete(np.diff(self.points.time), self.points.pieces[1:-1] - 1)
-        if len(intervals) == 0:
-            return 1.0
-        # The mean of those near the median cancels rounding, as in 0.033, 0.067, 0.100.
-        median = np.quantile(intervals, 0.5, method="lower")
-        return float(f"{intervals[np.abs(intervals - median) <= median / 4].mean():.15g}")
+        return self.points.usual_step()
 
     def select(self, ids: Any) -> "Tracks":
         """Return the tracks with these ids, in that order; ``features["id"]``, for instance."""
         if self.ids.dtype.kind in "Mm":
             ids = np.asarray(ids, dtype=self.ids.dtype)
         wanted = ids if isinstance(ids, list) else np.atleast_1d(ids).tolist()
-        places = {name: place for place, name in enumerate(self.ids.tolist())}
+        indices = {name: index for index, name in enumerate(self.ids.tolist())}
         try:
-            chosen = np.array([places[name] for name in wanted], dtype=np.intp)
+            chosen = np.array([indices[name] for name in wanted], dtype=np.intp)
         except KeyError as error:
-            some = ", ".join(map(repr, self.ids[:5].tolist())) + ", ..." * (len(self) > 5)
+            some = listed(self.ids.tolist(), 5)
             raise ValueError(f"no track has the id {error.args[0]!r}; the ids are {some}") from None
         if len(chosen) == 0:
             raise ValueError("ids is empty; name at least one track")
@@ -110,7 +108,7 @@ class Tracks:
         points, spacing, steps = self._plan(step, max_gap)
         added = steps.sum() + len(steps) - len(points.time)
         if added > grid.MAX_POINTS:
-            raise ValueError(self._past_limit(f"add {added:,.0f} points to the tracks", spacing))
+            raise self._past_limit(f"add {added:,.0f} points to the tracks", spacing)
         return replace(self, points=grid.fill(points, spacing))
 
     def features(
@@ -139,12 +137,14 @@ class Tracks:
             kind that ``from_frame`` was given, and otherwise pandas.
         """
         points, spacing, steps = self._plan(step, max_gap)
-        faults = self._faults(min_points, points, spacing, steps)
-        kept = ~np.logical_or.reduce(list(faults.values()))
+        reasons = self._drop_reasons(min_points, points, spacing, steps)
+        kept = ~np.logical_or.reduce(list(reasons.values()))
         table = motion.describe(points, spacing, extended)
         if not kept.all():
             table = table[:, kept]
-            why = "; ".join(f"{m.sum():,} with {fault}" for fault, m in faults.items() if m.any())
+            why = "; ".join(
+                f"{m.sum():,} with {reason}" for reason, m in reasons.items() if m.any()
+            )
             message = f"dropped {(~kept).sum():,} of {counted(len(self), 'track')}: {why}"
             warnings.warn(message, DroppedTracksWarning, stacklevel=2)
         names = motion.FEATURES + motion.EXTENDED_FEATURES * bool(extended)
@@ -154,8 +154,10 @@ class Tracks:
         self, min_points: int = 10, step: Step = 1, max_gap: Interval | None = None
     ) -> dict[Any, str]:
         """Return ``{id: reason}`` for the tracks that ``features`` drops with these settings."""
-        faults = self._faults(min_points, *self._plan(step, max_gap))
-        return {name: fault for fault, mask in faults.items() for name in self.ids[mask].tolist()}
+        reasons = self._drop_reasons(min_points, *self._plan(step, max_gap))
+        return {
+            name: reason for reason, mask in reasons.items() for name in self.ids[mask].tolist()
+        }
 
     def to_frame(self, derivatives: bool = False) -> Any:
         """Return one row a point: ``id``, ``label`` if there are labels, ``time``, ``x``, ``y``.
@@ -197,10 +199,8 @@ class Tracks:
         title : str
             The page's heading.
         """
-        from isogrove import _core
-        from isogrove.tracks.animation import render
-
-        page = render(*scored(self, scores, ids), threshold, title)
+        shown, scores = scored(self, scores, ids)
+        page = animation.render(shown.points, shown.ids, shown.labels, scores, threshold, title)
         if path is not None:
             _core.write_file(os.fspath(path), page.encode())
         return page
@@ -218,18 +218,20 @@ class Tracks:
         if sizes[longest] > grid.MAX_POINTS:
             start, end = points.time[points.tracks[longest : longest + 2] - (0, 1)]
             track = f"track {self.ids[longest]} (times {start:g} to {end:g})"
-            raise ValueError(
-                self._past_limit(f"give {track} {sizes[longest]:,.0f} points", spacing)
-            )
+            raise self._past_limit(f"give {track} {sizes[longest]:,.0f} points", spacing)
         return points, spacing, steps
 
-    def _past_limit(self, outcome: str, step: float) -> str:
-        return (
-            f"step={step:g} would {outcome}, and the limit is {grid.MAX_POINTS:,}; use a larger "
-            f"step (points are usually {self.usual_step:g} apart), or max_gap to skip long gaps"
+    def _past_limit(self, outcome: str, step: float) -> InputError:
+        return InputError(
+            f"a step of {step:g} would {outcome}, and the limit is {grid.MAX_POINTS:,}; "
+            "use a larger ",
+            Option("step"),
+            f" (points are usually {self.usual_step:g} apart), or ",
+            Option("max_gap"),
+            " to skip long gaps",
         )
 
-    def _faults(
+    def _drop_reasons(
         self, min_points: int, points: grid.Points, step: float, steps: Floats
     ) -> dict[str, Flags]:
         few = self.observed < check_count("min_points", min_points)
@@ -265,19 +267,16 @@ def scored(tracks: Tracks, scores: Any, ids: Any) -> tuple[Tracks, Floats | None
         return tracks, None
     values = np.asarray(scores, dtype=np.float64)
     if values.shape != (len(tracks),):
-        raise ValueError(
+        raise InputError(
             f"scores has shape {values.shape} for {counted(len(tracks), 'track')}; "
-            'say whose scores they are with ids=features["id"]'
+            "say whose scores they are with ",
+            Option("ids"),
+            'features["id"]',
         )
     if not np.isfinite(values).all():
         bad = np.isfinite(values).argmin()
         raise ValueError(f"scores must be finite; track {tracks.ids[bad]} has {values[bad]}")
     return tracks, values
-
-
-def counted(count: int, noun: str) -> str:
-    """Write "1 track" or "1,200 tracks"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _interval(name: str, value: Any) -> float:

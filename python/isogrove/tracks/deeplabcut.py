@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from isogrove._checks import check_number

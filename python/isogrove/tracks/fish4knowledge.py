@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from isogrove._types import Floats
+from isogrove._wording import counted
 from isogrove.tracks.assembly import assemble
-from isogrove.tracks.collection import Tracks, counted
+from isogrove.tracks.collection import Tracks
 
 _FIELDS = ("frame_number", *(f"bounding_box_{part}" for part in "xywh"))
 _CLASSES = {1: "normal", 2: "abnormal"}

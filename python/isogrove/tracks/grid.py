@@ -58,6 +58,15 @@ class Points(NamedTuple):
         pieces = np.append(np.flatnonzero(np.isin(rows, self.pieces)), len(rows))
         return Points(self.time[rows], self.x[rows], self.y[rows], tracks, pieces)
 
+    def usual_step(self) -> float:
+        """Return the typical time from one point of a piece to the next."""
+        intervals = np.delete(np.diff(self.time), self.pieces[1:-1] - 1)
+        if len(intervals) == 0:
+            return 1.0
+        # The mean of those near the median cancels rounding, as in 0.033, 0.067, 0.100.
+        median = np.quantile(intervals, 0.5, method="lower")
+        return float(f"{intervals[np.abs(intervals - median) <= median / 4].mean():.15g}")
+
     def by_track(self, per_piece: Floats) -> Floats:
         """Add up a value of each piece over its track."""
         if len(self.pieces) == len(self.tracks):
@@ -74,20 +83,20 @@ def offsets_of(sizes: Indices) -> Indices:
 
 def cut(points: Points, max_gap: float) -> Points:
     """Start a new piece after every gap longer than ``max_gap``."""
-    long = np.diff(points.time) > max_gap + _slack(np.abs(points.time[1:]), max_gap)
+    long = np.diff(points.time) > max_gap + _tolerance(np.abs(points.time[1:]), max_gap)
     return points._replace(pieces=np.union1d(points.pieces, np.flatnonzero(long) + 1))
 
 
 def steps(points: Points, step: float) -> Floats:
     """Count each piece's whole steps, in floats, since an absurd count must not overflow."""
-    start, end, slack = _spans(points, step)
+    start, end, tolerance = _spans(points, step)
     with np.errstate(over="ignore"):
-        return np.floor((end - start) / step + slack)
+        return np.floor((end - start) / step + tolerance)
 
 
 def knots(points: Points, step: float) -> Points:
     """Return the knots, whose ``time`` counts steps from the start of their piece."""
-    start, _, slack = _spans(points, step)
+    start, _, tolerance = _spans(points, step)
     sizes = np.diff(points.pieces)
     at = points.time - np.repeat(start, sizes)
     if step != 1:
@@ -95,7 +104,7 @@ def knots(points: Points, step: float) -> Points:
     whole = np.rint(at)
     if np.array_equal(at, whole):
         return points._replace(time=at)
-    on_grid = np.abs(at - whole) <= np.repeat(slack, sizes)
+    on_grid = np.abs(at - whole) <= np.repeat(tolerance, sizes)
     np.copyto(at, whole, where=on_grid)
 
     # An observation owns the grid points from its own time up to the next observation's.
@@ -123,10 +132,10 @@ def fill(points: Points, step: float) -> Points:
     known = knots(points, step)
     sizes = known.time[known.pieces[1:] - 1].astype(np.intp) + 1
     pieces = offsets_of(sizes)
-    # Places in the output are whole numbers, so a track's bits do not depend on its neighbours.
-    places = known.time + np.repeat(pieces[:-1], np.diff(known.pieces))
+    # Interpolating over whole-number indices keeps a track's rounding independent of the others.
+    indices = known.time + np.repeat(pieces[:-1], np.diff(known.pieces))
     time = np.arange(pieces[-1], dtype=np.float64)
-    x, y = np.interp(time, places, known.x), np.interp(time, places, known.y)
+    x, y = np.interp(time, indices, known.x), np.interp(time, indices, known.y)
     time -= np.repeat(pieces[:-1], sizes)
     time *= step
     time += np.repeat(points.time[points.pieces[:-1]], sizes)
@@ -144,10 +153,10 @@ def ahead(values: Floats) -> Floats:
 def _spans(points: Points, step: float) -> tuple[Floats, Floats, Floats]:
     """Each piece's first and last time, and the share of a step that counts as on the grid."""
     start, end = points.time[points.pieces[:-1]], points.time[points.pieces[1:] - 1]
-    slack = _slack(np.maximum(np.abs(start), np.abs(end)), step)
-    return start, end, np.minimum(slack, step / 4) / step
+    tolerance = _tolerance(np.maximum(np.abs(start), np.abs(end)), step)
+    return start, end, np.minimum(tolerance, step / 4) / step
 
 
-def _slack(magnitude: Floats, interval: float) -> Floats:
+def _tolerance(magnitude: Floats, interval: float) -> Floats:
     """Allow for rounding: 0.3 is three steps of 0.1, and is so after adding a Unix time too."""
     return 1e-9 * interval + 2.0**-51 * magnitude

@@ -1,7 +1,7 @@
 """Speeds, accelerations and turns of all the tracks at once, from their knots (see grid.py).
 
 Entry ``i`` of every array here describes the move from knot ``i`` to the next. The last knot of a
-piece has no move; such entries are *void*, and stay in place with a weight of 0.
+piece has no move; such entries are *unused*, and stay in place with a weight of 0.
 """
 
 import numpy as np
@@ -44,10 +44,10 @@ def _describe(path: Points, step: float, extended: bool) -> list[Floats]:
     weights[last - 1] = acceleration[last] = 0
     # The speed is constant between knots. A piece's last entry stands for all those zeros.
     weights[last] = zeros = path.time[last] - (np.diff(path.pieces) - 1)
-    void = np.concatenate([last[zeros == 0], last[last > path.pieces[:-1]] - 1])
+    unused = np.concatenate([last[zeros == 0], last[last > path.pieces[:-1]] - 1])
 
     columns = _summary(speed, steps, last, path.tracks)
-    columns += _summary(acceleration, weights, void, path.tracks)
+    columns += _summary(acceleration, weights, unused, path.tracks)
     if extended:
         length = np.add.reduceat(distance, path.tracks[:-1])
         first = path.pieces[:-1]
@@ -58,14 +58,14 @@ def _describe(path: Points, step: float, extended: bool) -> list[Floats]:
     return columns
 
 
-def _summary(values: Floats, weights: Floats, void: Indices, tracks: Indices) -> list[Floats]:
-    """Each track's mean, deviation, minimum and maximum. Overwrites the void values."""
+def _summary(values: Floats, weights: Floats, unused: Indices, tracks: Indices) -> list[Floats]:
+    """Each track's mean, deviation, minimum and maximum. Overwrites the unused values."""
     starts = tracks[:-1]
-    values[void] = np.inf
+    values[unused] = np.inf
     low = np.minimum.reduceat(values, starts)
-    values[void] = -np.inf
+    values[unused] = -np.inf
     high = np.maximum.reduceat(values, starts)
-    values[void] = 0
+    values[unused] = 0
     count = np.add.reduceat(weights, starts)
     mean = np.add.reduceat(values * weights, starts) / np.maximum(count, 1)
     squares = values - np.repeat(mean, np.diff(tracks))

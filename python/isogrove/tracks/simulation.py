@@ -39,35 +39,37 @@ def simulate(
     rng = np.random.default_rng(check_seed(random_state))
 
     abnormal = rng.permutation(count) >= n_normal
-    manner = np.where(abnormal, rng.integers(1, 4, count), 0)
+    behaviour = np.where(abnormal, rng.integers(1, 4, count), 0)
     frames = rng.integers(_SHORTEST, _LONGEST + 1, count)
     cruise = rng.lognormal(np.log(3), 0.35, count)
     strength = rng.uniform(1.5, 6, count)
     moment = rng.uniform(0.2, 0.8, count) * frames
     period = rng.uniform(5, 10, count)
-    place = rng.uniform(0.2, 0.8, count) * _VIEW[0] + 1j * rng.uniform(0.2, 0.8, count) * _VIEW[1]
+    position = (
+        rng.uniform(0.2, 0.8, count) * _VIEW[0] + 1j * rng.uniform(0.2, 0.8, count) * _VIEW[1]
+    )
     heading = rng.uniform(0, 2 * np.pi, count)
-    waver, bend = np.zeros(count), np.zeros(count)
+    speed_noise, turn_rate = np.zeros(count), np.zeros(count)
 
     offsets = offsets_of(frames)
-    places = np.empty(offsets[-1], dtype=np.complex128)
+    positions = np.empty(offsets[-1], dtype=np.complex128)
     for frame in range(frames.max()):
         seen = frame < frames
-        places[offsets[:-1][seen] + frame] = place[seen]
-        waver = 0.8 * waver + rng.normal(0, 0.12, count)
-        bend = 0.8 * bend + rng.normal(0, 0.04, count)
+        positions[offsets[:-1][seen] + frame] = position[seen]
+        speed_noise = 0.8 * speed_noise + rng.normal(0, 0.12, count)
+        turn_rate = 0.8 * turn_rate + rng.normal(0, 0.04, count)
         dash = 1 + strength * np.exp(-(((frame - moment) / 2) ** 2))
         bursts = 0.2 + strength * np.maximum(np.sin(2 * np.pi * frame / period), 0) ** 2
-        effort = np.choose(manner, [1, dash, bursts, 1 + strength / 3])
-        heading += bend + (manner == 3) * rng.normal(0, 0.9, count)
-        place = place + cruise * np.exp(waver) * effort * np.exp(1j * heading)
+        effort = np.choose(behaviour, [1, dash, bursts, 1 + strength / 3])
+        heading += turn_rate + (behaviour == 3) * rng.normal(0, 0.9, count)
+        position = position + cruise * np.exp(speed_noise) * effort * np.exp(1j * heading)
 
     fish = np.repeat(np.arange(count), frames)
     age = np.arange(len(fish)) - offsets[fish]
     kept = (rng.random(len(fish)) >= missing) | (age < 5) | (age >= frames[fish] - 5)
-    fish, places = fish[kept], places[kept]
+    fish, positions = fish[kept], positions[kept]
     # About fifteen fish are in view at a time, however many there are.
     time = age[kept] + np.sort(rng.integers(0, 2 * count, count))[fish].astype(np.float64)
-    x, y = (part + rng.normal(0, 0.3, len(fish)) for part in (places.real, places.imag))
+    x, y = (part + rng.normal(0, 0.3, len(fish)) for part in (positions.real, positions.imag))
     labels = np.array(["normal", "abnormal"], dtype=object)[abnormal.astype(np.intp)]
     return replace(assemble((fish + 1, None), time, x, y), labels=labels, notes=("simulated fish",))

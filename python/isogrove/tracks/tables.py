@@ -3,12 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import polars as pl
 
+from isogrove._wording import counted
 from isogrove.files import TableFile
 from isogrove.tracks import columns
-from isogrove.tracks.collection import Tracks, counted
+from isogrove.tracks.collection import Tracks
 from isogrove.tracks.frames import from_table
 
 _MOT = ("time", "id", "x", "y", "width", "height")

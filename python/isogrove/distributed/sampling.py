@@ -1,13 +1,13 @@
 """A uniform sample of rows that lie in partitions.
 
-Each row is kept by the toss of a coin, so a partition needs to know nothing of the others. The coin
-is set to keep a few rows too many, and the surplus is dropped once they are together.
+Each row is kept independently (Bernoulli sampling), so a partition needs to know nothing of the
+others. The probability is set to keep a few rows too many, and the surplus is dropped afterwards.
 """
 
 import math
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from isogrove.evaluation.tables import height, indexable, take
@@ -15,20 +15,20 @@ from isogrove.evaluation.tables import height, indexable, take
 _LEAST_ROWS = 50  # fewer may be in order by chance or by a sort
 
 
-def share_for(size: int, total: int) -> float:
+def sampling_probability(size: int, total: int) -> float:
     """The chance of each row. It gives fewer than ``size`` rows less than once in a billion."""
     if total == 0:
         raise ValueError("data has no rows, so there is nothing to sample")
     return min(1.0, (size + 7 * math.sqrt(size) + 25) / total)
 
 
-def toss(table: Any, share: float, seed: tuple[int, int]) -> Any:
-    """Keep each row with the chance ``share``, in a time that depends only on those kept."""
+def bernoulli_sample(table: Any, probability: float, seed: tuple[int, int]) -> Any:
+    """Keep each row with ``probability``, in a time that depends only on those kept."""
     rng = np.random.default_rng(seed)
-    return keep(table, int(rng.binomial(height(table), share)), rng)
+    return simple_random_sample(table, int(rng.binomial(height(table), probability)), rng)
 
 
-def keep(table: Any, size: int, rng: np.random.Generator) -> Any:
+def simple_random_sample(table: Any, size: int, rng: np.random.Generator) -> Any:
     """Keep ``size`` rows, or all if there are fewer, in their order."""
     count = height(table)
     if size >= count:
