@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import isogrove as ig
-from isogrove.cli.methods import METHODS
+from isogrove.cli.options.shared import METHODS
 
 ADDED = ["anomaly_score", "is_anomaly", "reason"]
 FEATURES = ["region", "amount", "weight"]

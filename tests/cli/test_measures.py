@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score
 
 import isogrove as ig
-from isogrove.cli.methods import METHODS
+from isogrove.cli.options.shared import METHODS
 
 
 @pytest.fixture

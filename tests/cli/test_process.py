@@ -27,20 +27,6 @@ def test_help_imports_nothing_heavy():
         assert f"    {command} " in done.stdout
 
 
-def test_deferred_modules_are_left_out_until_needed_and_are_then_real(orders):
-    done = python("""
-import sys
-from isogrove.cli import main
-assert main("detect orders.csv -m forest -o o.csv".split()) == 0
-assert "scipy.stats" not in sys.modules
-assert main("detect orders.csv -m svm -o o.csv".split()) == 0
-import pandas, scipy.special, scipy.stats, sklearn.utils.extmath
-assert {type(pandas), type(scipy.special), type(scipy.stats)} == {type(sys)}
-assert sklearn.utils.extmath.weighted_mode([1, 2, 2], [1, 1, 1])[0] == 2
-""")
-    assert done.returncode == 0, done.stderr
-
-
 def test_pandas_is_not_needed(orders):
     done = python("""
 import sys

@@ -10,9 +10,8 @@ from contextlib import contextmanager
 from importlib import import_module
 
 from isogrove._extras import needs
-from isogrove.cli.messages import NOTES, as_options, complain, describe, note, print_notes
-from isogrove.cli.parser import build_parser
-from isogrove.cli.startup import quick_start
+from isogrove.cli.messages import NOTES, complain, describe, note, print_notes
+from isogrove.cli.parser import COMMANDS, build_parser
 
 __all__ = ["main"]
 
@@ -20,17 +19,19 @@ __all__ = ["main"]
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status. An error is one line on standard error."""
     parser = build_parser()
-    args = parser.parse_args(arguments)
-    if args.command is None:
+    given = parser.parse_args(arguments)
+    if given.command is None:
         parser.print_help()
         return 0
+    module, options = COMMANDS[given.command]
+    args = options.parsed(given)
     NOTES.clear()
     try:
-        with _tidy_endings(), quick_start(), warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: note(as_options(str(message)))
+        with _tidy_endings(), warnings.catch_warnings():
+            warnings.showwarning = lambda warning, *_, **__: note(describe(warning, args.worded))
             warnings.filterwarnings("ignore", "left out ")  # `note_left_out` words that one
             with needs("cli"):
-                command = getattr(import_module(f"isogrove.cli.{args.module}"), args.command)
+                command = getattr(import_module(f"isogrove.cli.{module}"), given.command)
             command(args)
         print_notes()
     except KeyboardInterrupt:
@@ -43,7 +44,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Exception as error:
         if os.environ.get("ISOGROVE_TRACEBACK"):
             raise
-        complain(describe(error))
+        complain(describe(error, args.worded))
         return 1
     return 0
 

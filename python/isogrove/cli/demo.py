@@ -1,6 +1,5 @@
 """``demo``: real data that scikit-learn ships, so it needs no file and no network."""
 
-from argparse import Namespace
 from time import perf_counter
 
 import numpy as np
@@ -10,6 +9,8 @@ from sklearn.datasets import load_breast_cancer
 import isogrove
 from isogrove.cli.findings import Findings, reasons_from
 from isogrove.cli.labels import Labels
+from isogrove.cli.options.shared import Results
+from isogrove.cli.options.tables import DemoOptions
 from isogrove.cli.paths import check_outputs
 from isogrove.cli.sections import announce, columns_used, save_report, summarize
 from isogrove.cli.summary import Section
@@ -18,7 +19,7 @@ _MALIGNANT = 20
 _TIMED_ROWS = 200_000
 
 
-def demo(args: Namespace) -> None:
+def demo(args: DemoOptions) -> None:
     """Hide a few malignant tumours among the benign, and look for them without the labels."""
     check_outputs(args)
     cancer = load_breast_cancer()
@@ -30,7 +31,7 @@ def demo(args: Namespace) -> None:
 
     share = _MALIGNANT / len(X)
     forest = isogrove.IsolationForest(contamination=share, random_state=args.seed).fit(X)
-    findings = Findings(Namespace(report=args.report, top=None), forest.threshold_)
+    findings = Findings(Results(report=args.report), forest.threshold_)
     findings.add(X, forest.anomaly_score(X), reasons_from(forest, X))
 
     many = X.sample(_TIMED_ROWS, with_replacement=True, seed=0)

@@ -1,6 +1,5 @@
 """Scored rows: the columns added to the output, and what a summary says of them."""
 
-from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,6 +10,7 @@ import polars as pl
 from isogrove._types import Flags, Floats, Indices
 from isogrove.cli.inputs import RESULTS
 from isogrove.cli.messages import note
+from isogrove.cli.options.shared import Labelled, Results
 from isogrove.files import Table
 from isogrove.files.layout import unique_names
 
@@ -33,14 +33,13 @@ class Strange:
 class Findings:
     """Gathers batches of scores. It holds them all only if a report or a measure needs them."""
 
-    def __init__(self, args: Namespace, threshold: float) -> None:
+    def __init__(self, args: Results, threshold: float) -> None:
         self.threshold, self.rows, self.flagged = threshold, 0, 0
         self.strangest: list[Strange] = []
-        top = getattr(args, "top", None)
-        self.brief = TERMINAL_ROWS if top is None else top
-        self.top = REPORT_ROWS if top is None and args.report else self.brief
-        self._which = getattr(args, "reasons", "flagged")
-        self._keep = bool(args.report or getattr(args, "label", None))
+        self.brief = TERMINAL_ROWS if args.top is None else args.top
+        self.top = REPORT_ROWS if args.top is None and args.report else self.brief
+        self._which = args.reasons
+        self._keep = bool(args.report or (isinstance(args, Labelled) and args.label))
         self._scores: list[Floats] = []
 
     @property
@@ -91,7 +90,7 @@ class Findings:
         return replace(table, cells=table.cells.hstack(added))
 
 
-def own_threshold(detector: Any, scores: Floats, args: Namespace) -> float:
+def own_threshold(detector: Any, scores: Floats, clean: bool = False) -> float:
     """Return the cut for a detector's scores of its own training rows.
 
     On few rows the usual cut lies at the strangest row's score or above, so that no row could be
@@ -101,7 +100,7 @@ def own_threshold(detector: Any, scores: Floats, args: Namespace) -> float:
     rate, threshold, n = detector.false_alarm_rate, float(detector.threshold_), len(scores)
     chosen = (detector.threshold, detector.contamination) != (None, None)
     upper = max(n // 4, min(n // 2, 10))
-    if chosen or getattr(args, "clean", False) or n * rate >= 2 or upper <= n * rate:
+    if chosen or clean or n * rate >= 2 or upper <= n * rate:
         return threshold
     base = np.sort(scores)[-upper - 1]
     excess = scores[scores > base] - base

@@ -1,7 +1,6 @@
 """From a file and the options to the frame that a detector learns from, or scores."""
 
 import codecs
-from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
@@ -9,8 +8,11 @@ from typing import Any
 
 import polars as pl
 
+from isogrove._types import Indices
 from isogrove.cli.labels import Labels, label_keys, read_labels
 from isogrove.cli.messages import listed, note
+from isogrove.cli.options.shared import Labelled, Learning, Reading, Tabular
+from isogrove.errors import InputError
 from isogrove.files import Options, Table, TableFile
 from isogrove.files.categories import respell, usual_spellings
 from isogrove.files.columns import MISSING
@@ -19,7 +21,7 @@ RESULTS = ("anomaly_score", "is_anomaly", "reason")
 _SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " "}
 
 
-def reading_options(args: Namespace) -> dict[str, Any]:
+def reading_options(args: Reading) -> dict[str, Any]:
     """Return the arguments for ``Options`` that the user gave."""
     try:
         codecs.lookup(args.encoding)
@@ -31,7 +33,7 @@ def reading_options(args: Namespace) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value != getattr(Options, name)}
 
 
-def open_file(args: Namespace) -> TableFile:
+def open_file(args: Reading) -> TableFile:
     """Open the command's file."""
     file = TableFile(args.file, Options(**reading_options(args)), note)
     if not file.has_header and args.header is None:
@@ -70,7 +72,7 @@ def find_columns(file: TableFile, option: str, wanted: Iterable[str]) -> list[st
     return [find_column(file, option, text) for part in parts for text in part]
 
 
-def label_column(file: TableFile, args: Namespace, required: bool = False) -> str | None:
+def label_column(file: TableFile, args: Labelled, required: bool = False) -> str | None:
     """Return the name of the label column, if there is one."""
     if args.label is not None:
         return find_column(file, "--label", args.label)
@@ -79,7 +81,7 @@ def label_column(file: TableFile, args: Namespace, required: bool = False) -> st
     return None
 
 
-def set_aside(file: TableFile, args: Namespace, label: str | None) -> dict[str, str]:
+def set_aside(file: TableFile, args: Tabular, label: str | None) -> dict[str, str]:
     """Return the columns that no detector may see, and why."""
     aside = dict.fromkeys(find_columns(file, "--ignore", args.ignore), "ignored, as asked")
     aside |= {name: "a pandas index" for name in file.names if name.startswith("__index_level_")}
@@ -100,7 +102,7 @@ class Training:
 
 
 def read_training(
-    file: TableFile, args: Namespace, need_labels: bool = False, most: int | None = None
+    file: TableFile, args: Learning, need_labels: bool = False, most: int | None = None
 ) -> Training:
     """Read the whole file, or a sample of ``most`` rows."""
     label = label_column(file, args, need_labels)
@@ -131,6 +133,19 @@ def _respelled(column: pl.Series, usual: Iterable[str], exact: bool = False) -> 
     if example:
         note(f"in column {column.name!r}, read {example}", topic=f"spelling {column.name}")
     return column
+
+
+@contextmanager
+def placing(table: Table, rows: Indices | None = None) -> Iterator[None]:
+    """Make an error name the file's line. ``rows`` are the table's rows that were handed on."""
+    try:
+        yield
+    except InputError as error:
+        if error.row is None:
+            raise
+        place = table.place(error.row if rows is None else int(rows[error.row]))
+        column = "" if error.column is None else f"column {error.column!r}, "
+        raise InputError(f"{column}{place}: ", *error.args) from error
 
 
 def refuse_infinities(table: Table, names: Iterable[str], other_way: str = "") -> None:

@@ -1,5 +1,6 @@
 """Which rows a label column marks as anomalies."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -31,7 +32,7 @@ def label_keys(column: pl.Series) -> pl.Series:
     return text.replace({"true": "1", "false": "0", "nan": None, "": None}).cast(pl.Categorical)
 
 
-def read_labels(keys: pl.Series, positive: list[str] | None, required: bool) -> Labels | None:
+def read_labels(keys: pl.Series, positive: Sequence[str], required: bool) -> Labels | None:
     """Decide which of the ``label_keys`` mark anomalies. Unless ``required``, doubt is a note."""
     counts = keys.drop_nulls().rename("key").value_counts().cast({"key": pl.String})
     found = dict(counts.sort("count", "key").rows())

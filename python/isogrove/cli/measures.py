@@ -1,6 +1,5 @@
 """``evaluate`` and ``compare``."""
 
-from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,9 @@ from isogrove._checks import check_number
 from isogrove.cli import inputs
 from isogrove.cli.labels import label_keys, read_labels
 from isogrove.cli.messages import describe, note
-from isogrove.cli.methods import METHODS, load_model, make_detector, method_name, note_left_out
+from isogrove.cli.methods import load_model, make_detector, method_name, note_left_out
+from isogrove.cli.options.measures import CompareOptions, EvaluateOptions, MeasureOptions
+from isogrove.cli.options.shared import METHODS
 from isogrove.cli.paths import check_outputs
 from isogrove.cli.sections import announce, columns_used, measure, save_report
 from isogrove.cli.summary import Chart, Grid, Section, Summary
@@ -20,7 +21,7 @@ from isogrove.cli.terminal import progress
 from isogrove.files import Table, TableFile, table_writer
 
 
-def evaluate(args: Namespace) -> None:
+def evaluate(args: EvaluateOptions) -> None:
     """Measure one detector, one saved model or one column of scores."""
     check_outputs(args)
     cuts = (args.false_alarm_rate, args.contamination)
@@ -40,7 +41,7 @@ def evaluate(args: Namespace) -> None:
     _finish(summary, [{"detector": summary.facts["Method"]} | figures], args)
 
 
-def _saved_model(file: TableFile, args: Namespace, summary: Summary) -> dict[str, Any]:
+def _saved_model(file: TableFile, args: EvaluateOptions, summary: Summary) -> dict[str, Any]:
     detector = load_model(args.model)
     findings, labels, aside = score_file(detector, file, args, None, need_labels=True)
     assert labels is not None
@@ -52,7 +53,7 @@ def _saved_model(file: TableFile, args: Namespace, summary: Summary) -> dict[str
     return figures
 
 
-def _given_scores(file: TableFile, args: Namespace, summary: Summary) -> dict[str, Any]:
+def _given_scores(file: TableFile, args: EvaluateOptions, summary: Summary) -> dict[str, Any]:
     label = inputs.label_column(file, args, required=True)
     column = inputs.find_column(file, "--score", args.score or inputs.RESULTS[0])
     assert label is not None
@@ -72,7 +73,7 @@ def _given_scores(file: TableFile, args: Namespace, summary: Summary) -> dict[st
     return _judge(summary, y, scores, args.threshold, flagged)
 
 
-def _new_detector(file: TableFile, args: Namespace, summary: Summary) -> dict[str, Any]:
+def _new_detector(file: TableFile, args: EvaluateOptions, summary: Summary) -> dict[str, Any]:
     detector = make_detector(args.method, args, clean=True)
     data = inputs.read_training(file, args, need_labels=True)
     comparison = _try_out({"": detector}, data, args)
@@ -104,7 +105,7 @@ def _tested_on(y: Any) -> str:
     return f"{len(y) - y.sum():,} normal, {y.sum():,} anomalous"
 
 
-def _try_out(detectors: dict[str, Any], data: inputs.Training, args: Namespace) -> Any:
+def _try_out(detectors: dict[str, Any], data: inputs.Training, args: MeasureOptions) -> Any:
     assert data.labels is not None
     check_number("--train-size", args.train_size, 0, 1)
     X, y = data.X.filter(data.labels.known), data.labels.anomalous[data.labels.known]
@@ -116,10 +117,10 @@ def _try_out(detectors: dict[str, Any], data: inputs.Training, args: Namespace) 
     return comparison
 
 
-def compare(args: Namespace) -> None:
+def compare(args: CompareOptions) -> None:
     """Rank several detectors on one split. One that refuses the table is left out."""
     check_outputs(args)
-    names = [method_name(m) for given in args.method or METHODS for m in given.split(",")]
+    names = [method_name(m) for given in args.methods or METHODS for m in given.split(",")]
     with inputs.open_file(args) as file:
         data = inputs.read_training(file, args, need_labels=True)
     trials, failures = [], {}
@@ -133,7 +134,7 @@ def compare(args: Namespace) -> None:
     if not trials:
         raise failures[names[0]]
     for name, failure in failures.items():
-        note(f"{name} is not in the table: {describe(failure)}")
+        note(f"{name} is not in the table: {describe(failure, args.worded)}")
 
     results = tuple(sorted((trial[0] for trial in trials), key=lambda result: -result.auc))
     ranking = evaluation.Comparison(results, trials[0].n_train, trials[0].y_test)
@@ -157,7 +158,7 @@ def compare(args: Namespace) -> None:
     _finish(Summary(title, facts, sections), ranking.to_dicts(), args)
 
 
-def _finish(summary: Summary, figures: list[dict[str, Any]], args: Namespace) -> None:
+def _finish(summary: Summary, figures: list[dict[str, Any]], args: MeasureOptions) -> None:
     save_report(summary, args)
     if args.output:
         with table_writer(args.output) as write:

@@ -1,13 +1,11 @@
 """Notes and errors: one line each on standard error, in the command line's own terms."""
 
-import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+
+from isogrove.errors import InputError, Option
 
 NOTES: dict[str, str] = {}  # the running command's, by topic
-
-_PARAMETERS = "false_alarm_rate|contamination|threshold|positive|min_points|max_gap|step|bodypart"
-_PARAMETERS += "|likelihood|format|id|time|x|y|width|height|label|season|order"
 
 
 def printable(text: str) -> str:
@@ -32,28 +30,17 @@ def complain(message: str) -> None:
     print(f"isogrove: error: {printable(message)}", file=sys.stderr)
 
 
-def describe(error: Exception) -> str:
-    """Word an exception for somebody who is not writing Python."""
+def describe(error: BaseException, option: Callable[[Option], str]) -> str:
+    """Word an exception or a warning for somebody who is not writing Python."""
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     if isinstance(error, MemoryError):
         return "out of memory; `detect` and `fit` need less with a lower --max-rows"
-    text = " ".join([str(error), *getattr(error, "__notes__", [])])
-    text = re.sub("^y has", "the series has", re.sub("^X has", "the table has", text))
-    if isinstance(error, ValueError | ImportError | OSError):
+    text = error.worded(option) if isinstance(error, InputError) else str(error)
+    text = " ".join([text, *getattr(error, "__notes__", [])])
+    if isinstance(error, ValueError | ImportError | OSError | Warning):
         return text
     return f"{type(error).__name__}: {text}"
-
-
-def as_options(message: str) -> str:
-    """Rewrite the library's advice, such as "name it with id=", for the command line."""
-
-    def option(match: re.Match[str]) -> str:
-        return "--" + match[1].replace("_", "-") + " " * bool(match[2])
-
-    message = message.replace("id=False", "--one-track")
-    message = re.sub(rf"(?<![\w'])({_PARAMETERS})=(?=([^\s,;)]?))", option, message)
-    return re.sub(rf"(?<=see )({_PARAMETERS})\b()", option, message)
 
 
 def listed(names: Iterable[object], most: int = 12) -> str:

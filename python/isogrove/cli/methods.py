@@ -1,23 +1,13 @@
-"""Detectors by their command-line names. The first of each kind is the default."""
+"""Detectors by their command-line names."""
 
-from argparse import Namespace
 from ast import literal_eval
 from typing import Any
 
 import isogrove
 from isogrove.cli.messages import listed, note
+from isogrove.cli.options.flags import Command
+from isogrove.cli.options.shared import METHODS, Method
 
-METHODS = {
-    "auto": "AutoDetector",
-    "forest": "IsolationForest",
-    "neighbors": "NeighborsDetector",
-    "gaussian": "GaussianDetector",
-    "pca": "PCADetector",
-    "mcd": "MCDDetector",
-    "svm": "OneClassSVMDetector",
-    "autoencoder": "AutoencoderDetector",
-}
-SERIES_METHODS = {"series": "SeriesDetector", "arima": "ARIMADetector"}
 _ALIASES = {"iforest": "forest", "knn": "neighbors", "neighbours": "neighbors", "ocsvm": "svm"}
 _OPTIONS = ("false_alarm_rate", "contamination", "threshold", "season", "order")
 
@@ -35,11 +25,9 @@ def method_name(given: str | None, methods: dict[str, str] = METHODS) -> str:
 
 
 def make_detector(
-    method: str | None, args: Namespace, clean: bool = False, methods: dict[str, str] = METHODS
+    method: str | None, args: Command, clean: bool = False, methods: dict[str, str] = METHODS
 ) -> Any:
     """Build a detector from the options. ``clean`` says that its training rows are all normal."""
-    if getattr(args, "order", None):
-        method = method or "arima"
     detector = getattr(isogrove, methods[method_name(method, methods)])()
     known = detector.get_params()
     implied = {"random_state": getattr(args, "seed", 0), "novelty": clean}
@@ -57,9 +45,8 @@ def make_detector(
     return detector.set_params(**{k: v for k, v in implied.items() if k in known} | chosen)
 
 
-def fit_detector(args: Namespace, X: Any, labels: Any = None) -> Any:
+def fit_detector(args: Method, X: Any, labels: Any = None, clean: bool = False) -> Any:
     """Fit the detector that the options describe. Labels only ever choose its rows."""
-    clean = getattr(args, "clean", False)
     detector = make_detector(args.method, args, clean)
     detector.fit(X.filter(labels.normal) if clean and labels is not None else X)
     note_left_out(detector)

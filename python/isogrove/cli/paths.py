@@ -2,20 +2,19 @@
 
 import os
 import sys
-from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from isogrove.cli.options.flags import Command
 from isogrove.files import Table, table_writer
 from isogrove.files.writing import check_writable
 
 
-def check_outputs(args: Namespace, table: bool = True) -> None:
+def check_outputs(args: Command, table: bool = True) -> None:
     """Refuse an output that cannot be written, or that would replace an input or another output."""
-    taken = {"the input": getattr(args, "file", None), "the model": getattr(args, "model", None)}
-    for option in ("output", "report"):
-        path = getattr(args, option, None)
+    taken = {"the input": args.file or None, "the model": args.model}
+    for option, path in (("output", args.output), ("report", args.report)):
         if path is None or (path == "-" and table and option == "output"):
             continue
         if path in ("", "-") or os.path.isdir(path) or path.endswith(os.sep):
@@ -40,16 +39,17 @@ def _same_file(path: str, other: str) -> bool:
         return Path(path).resolve() == Path(other).resolve()
 
 
-def rows_go_to_stdout(args: Namespace) -> bool:
+def rows_go_to_stdout(args: Command) -> bool:
     """Whether standard output is for the rows, so that all else must stay off it."""
     return args.output in ("-", "/dev/stdout") or (args.output is None and not sys.stdout.isatty())
 
 
 @contextmanager
-def row_output(args: Namespace) -> Iterator[Callable[[Table], None] | None]:
+def row_output(args: Command) -> Iterator[Callable[[Table], None] | None]:
     """Give the function that writes scored rows, or None if a person is only looking."""
-    if not rows_go_to_stdout(args) and args.output is None:
+    path = "-" if rows_go_to_stdout(args) else args.output
+    if path is None:
         yield None
         return
-    with table_writer("-" if rows_go_to_stdout(args) else args.output) as write:
+    with table_writer(path) as write:
         yield write

@@ -1,7 +1,6 @@
 """The parts that the commands' summaries are made of."""
 
 import sys
-from argparse import Namespace
 from typing import Any
 
 from isogrove import evaluation
@@ -10,6 +9,8 @@ from isogrove._types import Flags, Floats
 from isogrove.cli.findings import Findings
 from isogrove.cli.labels import Labels
 from isogrove.cli.messages import NOTES, plural
+from isogrove.cli.options.flags import Command
+from isogrove.cli.options.shared import Results
 from isogrove.cli.summary import Chart, Grid, Section, Summary
 from isogrove.cli.terminal import show
 from isogrove.evaluation.display import rate
@@ -118,7 +119,7 @@ def columns_used(schema: Any, aside: dict[str, str]) -> Section:
     return Section("Columns", text, grid=Grid(["use", "columns"], rows))
 
 
-def save_report(summary: Summary, args: Namespace) -> None:
+def save_report(summary: Summary, args: Command) -> None:
     """Write the report, if one was asked for."""
     if args.report:
         with needs("cli"):
@@ -126,11 +127,11 @@ def save_report(summary: Summary, args: Namespace) -> None:
         write_report(summary, list(NOTES.values()), args.report)
 
 
-def announce(summary: Summary, args: Namespace, aside: bool = False) -> None:
+def announce(summary: Summary, args: Command, aside: bool = False) -> None:
     """Print the summary and the files written; ``aside``, only its facts, on standard error."""
-    for name in ("output", "report"):
-        if getattr(args, name, None) not in (None, "-"):
-            summary.facts[name.capitalize()] = getattr(args, name)
-    if aside and getattr(args, "top", None) is None:
+    for name, path in (("Output", args.output), ("Report", args.report)):
+        if path and path != "-":
+            summary.facts[name] = path
+    if aside and not (isinstance(args, Results) and args.top is not None):
         summary.sections = []
     show(summary, sys.stderr if aside else sys.stdout)

@@ -1,6 +1,5 @@
 """``series``: the strange moments of one column over time."""
 
-from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,8 @@ from isogrove.cli import inputs
 from isogrove.cli.findings import Findings
 from isogrove.cli.labels import label_keys, read_labels
 from isogrove.cli.messages import counted, listed, note
-from isogrove.cli.methods import SERIES_METHODS, load_model, make_detector
+from isogrove.cli.methods import load_model, make_detector
+from isogrove.cli.options.series import SERIES_METHODS, SeriesOptions
 from isogrove.cli.paths import check_outputs, row_output, rows_go_to_stdout
 from isogrove.cli.sections import announce, save_report, summarize
 from isogrove.cli.summary import Chart, Grid, Section
@@ -23,7 +23,7 @@ _TRAIN_SHARE, _FEWEST_TO_TRAIN = 0.15, 50
 _EPISODE_GAP = 3  # flagged points no further apart than this are one episode
 
 
-def series(args: Namespace) -> None:
+def series(args: SeriesOptions) -> None:
     """Learn from the start of a series, and score every point from its past."""
     check_outputs(args)
     with inputs.open_file(args) as file:
@@ -39,7 +39,9 @@ def series(args: Namespace) -> None:
             raise ValueError("--model is used as it was saved; leave the detector's options out")
         detector, learned = load_model(args.model, series=True), None
     else:
-        detector = make_detector(args.method, args, methods=SERIES_METHODS)
+        detector = make_detector(
+            args.method or ("arima" if args.order else None), args, methods=SERIES_METHODS
+        )
         learned = _training_length(args, len(y))
         detector.fit(y[:learned], times=None if times is None else times[:learned])
     found = detector.inspect(y, times=times)
@@ -81,7 +83,7 @@ def series(args: Namespace) -> None:
     announce(summary, args, rows_go_to_stdout(args))
 
 
-def _read(file: TableFile, args: Namespace, label: str | None) -> tuple[Table, str | None, str]:
+def _read(file: TableFile, args: SeriesOptions, label: str | None) -> tuple[Table, str | None, str]:
     """Return the table, its column of times if it has one, and the column to watch."""
     time = args.time and inputs.find_column(file, "--time", args.time)
     value = args.value and inputs.find_column(file, "--value", args.value)
@@ -149,7 +151,7 @@ def _in_time_order(table: Table, time: str | None) -> tuple[Indices, Any]:
     return known[order].astype(np.intp), times[order]
 
 
-def _training_length(args: Namespace, length: int) -> int:
+def _training_length(args: SeriesOptions, length: int) -> int:
     if args.train is None:
         cycles = 3 * (args.season or 0)
         return min(length, max(int(_TRAIN_SHARE * length), _FEWEST_TO_TRAIN, cycles))

@@ -1,6 +1,5 @@
 """``detect``, ``fit`` and ``score``."""
 
-from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,8 @@ from isogrove.cli.findings import Findings, own_threshold, reasons_from
 from isogrove.cli.labels import Labels, label_keys, read_labels
 from isogrove.cli.messages import counted, listed
 from isogrove.cli.methods import fit_detector, load_model
+from isogrove.cli.options.shared import Results, Tabular
+from isogrove.cli.options.tables import DetectOptions, FitOptions, ScoreOptions, TrainingOptions
 from isogrove.cli.paths import check_outputs, row_output, rows_go_to_stdout
 from isogrove.cli.pipeline import ahead, behind
 from isogrove.cli.sections import announce, columns_used, save_report, summarize
@@ -23,7 +24,7 @@ from isogrove.files import Table, TableFile
 _FEWEST_ROWS, _MOST_ROWS, _MOST_CELLS = 10_000, 1_000_000, 10_000_000
 
 
-def detect(args: Namespace) -> None:
+def detect(args: DetectOptions) -> None:
     """Learn from a file, and score its own rows. A large one is read twice, in bounded memory."""
     check_outputs(args)
     with inputs.open_file(args) as file, row_output(args) as write:
@@ -36,7 +37,7 @@ def detect(args: Namespace) -> None:
             with inputs.placing_infinities(data.table):
                 scores = detector.anomaly_score(data.X)
             reasons = reasons_from(detector, data.X)
-            findings = Findings(args, own_threshold(detector, scores, args))
+            findings = Findings(args, own_threshold(detector, scores, args.clean))
             findings.add(data.table.cells, scores, reasons)
             if write is not None:
                 write(findings.output(data.table, scores, reasons))
@@ -44,7 +45,7 @@ def detect(args: Namespace) -> None:
     announce(summary, args, rows_go_to_stdout(args))
 
 
-def fit(args: Namespace) -> None:
+def fit(args: FitOptions) -> None:
     """Learn from a file, and save the model."""
     check_outputs(args, table=False)
     with inputs.open_file(args) as file:
@@ -57,7 +58,7 @@ def fit(args: Namespace) -> None:
     announce(Summary(title, facts | {"Columns": listed(used)}), args)
 
 
-def score(args: Namespace) -> None:
+def score(args: ScoreOptions) -> None:
     """Score a file with a saved model, a batch at a time."""
     check_outputs(args)
     detector = load_model(args.model)
@@ -69,7 +70,7 @@ def score(args: Namespace) -> None:
 def score_file(
     detector: Any,
     file: TableFile,
-    args: Namespace,
+    args: Tabular,
     write: Callable[[Table], None] | None,
     need_labels: bool = False,
 ) -> tuple[Findings, Labels | None, dict[str, str]]:
@@ -81,7 +82,12 @@ def score_file(
             f"the model learned from the label column {label!r}, so measures would flatter it; "
             "fit it again with --label"
         )
-    findings, keys = Findings(args, detector.threshold_), []
+    findings, keys = (
+        Findings(args if isinstance(args, Results) else Results(), detector.threshold_),
+        [],
+    )
+    if label is not None:
+        findings.keep_scores()
     tables = file.batches(model.kinds | ({} if label is None else {label: "category"}))
     with progress("Scoring") as advance, ahead(tables) as coming, behind(write) as put:
         for table in coming:
@@ -98,11 +104,11 @@ def score_file(
     return findings, labels, model.aside
 
 
-def _learn(file: TableFile, args: Namespace) -> tuple[Any, inputs.Training]:
+def _learn(file: TableFile, args: TrainingOptions) -> tuple[Any, inputs.Training]:
     most = args.max_rows or min(_MOST_ROWS, max(_FEWEST_ROWS, _MOST_CELLS // len(file.names)))
     data = inputs.read_training(file, args, args.clean and bool(args.label), most)
     with inputs.placing_infinities(data.table):
-        return fit_detector(args, data.X, data.labels), data
+        return fit_detector(args, data.X, data.labels, args.clean), data
 
 
 def _report(
@@ -111,7 +117,7 @@ def _report(
     findings: Findings,
     labels: Labels | None,
     aside: dict[str, str],
-    args: Namespace,
+    args: Results,
 ) -> Summary:
     title = f"Anomalies in {Path(file.name).name}"
     summary = summarize(title, type(detector).__name__, findings, labels)

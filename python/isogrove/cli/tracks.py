@@ -1,6 +1,5 @@
 """``tracks``: from a tracker's output to ranked tracks."""
 
-from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,9 @@ import polars as pl
 from isogrove.cli.findings import Findings, own_threshold, reasons_from
 from isogrove.cli.inputs import reading_options
 from isogrove.cli.labels import label_keys, read_labels
-from isogrove.cli.messages import as_options, counted, note
+from isogrove.cli.messages import counted, note
 from isogrove.cli.methods import fit_detector
+from isogrove.cli.options.tracks import TracksOptions
 from isogrove.cli.paths import check_outputs, row_output, rows_go_to_stdout
 from isogrove.cli.sections import announce, columns_used, save_report, summarize
 from isogrove.cli.summary import Chart, Section
@@ -27,13 +27,10 @@ _DRAWN = 2000
 _ROLES = ("id", "time", "x", "y", "width", "height", "label", "bodypart", "likelihood")
 
 
-def tracks(args: Namespace) -> None:
+def tracks(args: TracksOptions) -> None:
     """Describe each track by its motion, and rank them, strangest first."""
     check_outputs(args)
-    try:
-        paths, features, places = _describe(args)
-    except ValueError as error:
-        raise ValueError(as_options(str(error))) from error
+    paths, features, places = _describe(args)
     noun = "stretch" if "start" in places.columns else "track"
     if len(features) < 2:
         raise ValueError(
@@ -52,7 +49,7 @@ def tracks(args: Namespace) -> None:
         keys = label_keys(cells["label"].rename(args.label or "label"))
         labels = read_labels(keys, args.positive, required=False)
 
-    findings = Findings(args, own_threshold(detector, scores, args))
+    findings = Findings(args, own_threshold(detector, scores))
     reasons = reasons_from(detector, X)
     findings.keep_scores()
     names = pl.col("id")
@@ -88,7 +85,7 @@ def tracks(args: Namespace) -> None:
     announce(summary, args, rows_go_to_stdout(args))
 
 
-def _describe(args: Namespace) -> tuple[Tracks, pl.DataFrame, pl.DataFrame]:
+def _describe(args: TracksOptions) -> tuple[Tracks, pl.DataFrame, pl.DataFrame]:
     """Return what is ranked, its features, and the columns that say which each is."""
     roles: dict[str, Any] = {role: getattr(args, role) for role in _ROLES} | (
         {"id": False} if args.one_track else {}
@@ -97,7 +94,7 @@ def _describe(args: Namespace) -> tuple[Tracks, pl.DataFrame, pl.DataFrame]:
         paths = read(path, args.format, **roles, **reading_options(args))
     paths = replace(paths, backend=nw.Implementation.POLARS)
     for message in paths.notes:
-        note(as_options(message))
+        note(message)
     step = paths.usual_step if args.step is None else args.step
     if args.step is None and step != 1:
         note(f"resampled every {step:g}, the usual step; --step sets another")
@@ -111,7 +108,7 @@ def _describe(args: Namespace) -> tuple[Tracks, pl.DataFrame, pl.DataFrame]:
     return stretches, features, places[features["id"]]
 
 
-def _cut(paths: Tracks, args: Namespace) -> tuple[Tracks, pl.DataFrame]:
+def _cut(paths: Tracks, args: TracksOptions) -> tuple[Tracks, pl.DataFrame]:
     """Cut tracks into stretches of equally many observed points, numbered from 0."""
     points = paths.to_frame()
     size = args.window

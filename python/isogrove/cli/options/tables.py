@@ -1,0 +1,57 @@
+"""The options of ``detect``, ``fit``, ``score`` and ``demo``."""
+
+from dataclasses import dataclass
+
+from isogrove.cli.options.flags import flag, positional, whole
+from isogrove.cli.options.shared import (
+    Learning,
+    Results,
+    Seeded,
+    Tabular,
+    TabularMethod,
+    report_flag,
+)
+
+
+@dataclass(frozen=True)
+class TrainingOptions(TabularMethod, Learning):
+    """What ``detect`` and ``fit`` share."""
+
+    max_rows: int | None = flag(
+        "learn from a uniform sample of a file with more rows "
+        "(default: a million, or fewer if they are wide)",
+        type=whole(2),
+        metavar="N",
+    )
+    clean: bool = flag(
+        "the rows are known to be normal; with --label, learn from the normal ones alone",
+        default=False,
+    )
+
+
+@dataclass(frozen=True)
+class DetectOptions(Results, TrainingOptions):
+    """Score every row of a file, and give a reason for each alarm."""
+
+
+@dataclass(frozen=True)
+class FitOptions(TrainingOptions):
+    """Learn what is usual in a file, and save the model."""
+
+    output: str = flag(
+        "the file to write", "-o", "--output", "--model", metavar="MODEL", required=True
+    )
+
+
+@dataclass(frozen=True)
+class ScoreOptions(Results, Tabular):
+    """Score a file of any size with a saved model."""
+
+    model: str = positional("a model saved by `fit`, or from Python", "model")
+
+
+@dataclass(frozen=True)
+class DemoOptions(Seeded):
+    """Find tumours in a bundled table, and write a report."""
+
+    report: str = report_flag("isogrove-demo.html")
