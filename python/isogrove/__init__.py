@@ -3,6 +3,7 @@
 Names load on first use, so that ``import isogrove`` and the command line start at once.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from isogrove.errors import InputError as InputError
     from isogrove.series.arima import ARIMADetector as ARIMADetector
     from isogrove.series.detector import SeriesDetector as SeriesDetector
-    from isogrove.storage import load as load
 
 __version__ = "0.1.0"
 
@@ -48,11 +48,36 @@ _HOMES = {
     "SeriesDetector": "series.detector",
     "has_openmp": "_core",
     "kernel": "_core",
-    "load": "storage",
     "thread_count": "_core",
 }
-__all__ = ["get_include"]
+# The class of each kind of saved model.
+_KINDS = {
+    "arima": "ARIMADetector",
+    "auto": "AutoDetector",
+    "autoencoder": "AutoencoderDetector",
+    "forest": "IsolationForest",
+    "gaussian": "GaussianDetector",
+    "mcd": "MCDDetector",
+    "neighbors": "NeighborsDetector",
+    "pca": "PCADetector",
+    "series": "SeriesDetector",
+    "svm": "OneClassSVMDetector",
+}
+__all__ = ["get_include", "load"]
 __all__ += list(_HOMES)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read a model that ``save`` wrote. No code in the file is run.
+
+    Raises
+    ------
+    ModelFileError
+        If the file is not a model, is truncated or damaged, or comes from a newer release.
+    """
+    from isogrove.storage import read_model
+
+    return read_model(path, lambda kind: __getattr__(_KINDS[kind]) if kind in _KINDS else None)
 
 
 def get_include() -> str:

@@ -4,7 +4,7 @@ import warnings
 from abc import ABCMeta, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from isogrove._checks import check_count, check_number, check_seed
 from isogrove._types import Flags, Floats
 from isogrove.detectors.saved import check_floats
 from isogrove.detectors.thresholds import fresh_cut, training_cut
-from isogrove.storage import Model
+from isogrove.storage import Array, Field, Model, Part, Real
 from isogrove.table import Rows, Schema
 
 
@@ -37,6 +37,13 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
     false_alarm_rate: float
     contamination: Any
     threshold: float | None
+
+    saved_state: ClassVar = {
+        "schema": Field("schema_", Part(Schema, features="features")),
+        "threshold": Field("threshold_", Real()),
+        "flagged_rate": Field("flagged_rate_", Real(0, 1), optional=True),
+        "calibration_scores": Field("calibration_scores_", Array(None), optional=True),
+    }
 
     @abstractmethod
     def _fit(self, rows: Rows, seed: int) -> None:

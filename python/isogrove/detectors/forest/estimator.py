@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -14,12 +14,12 @@ from isogrove.detectors.forest.fitted import FittedForest
 from isogrove.detectors.forest.settings import threads_for
 from isogrove.detectors.forest.stream import Stream
 from isogrove.detectors.thresholds import calibration_size, fresh_cut, training_cut
+from isogrove.storage import Field, Flag, Maybe, Part, Tuple, Whole
 from isogrove.table import Rows, Schema
 from isogrove.table.ranges import Usual
 
 _MAX_CALIBRATION = 2**24
 _MOST_REPEATS = 2**20  # of weighted rows that are counted to find a contamination cut
-_CORE_SECTIONS = {"forest", "features"}
 
 
 class IsolationForest(FittedForest):
@@ -69,6 +69,14 @@ class IsolationForest(FittedForest):
     >>> IsolationForest(random_state=0).fit(rows).is_anomaly([[0, 0], [0, 9]])
     array([False,  True])
     """
+
+    kind = "forest"
+    saved_state: ClassVar = {
+        "threshold": None,  # it is saved with the trees, where C and C++ read and write it
+        "seed": Field("_seed", Whole(0, 2**64 - 1)),
+        "sampling": Field("_sampling", Maybe(Tuple(Whole(), Flag()))),
+        "stream": Field("_stream", Maybe(Part(Stream))),
+    }
 
     _seed: int
     _sampling: tuple[int, bool] | None  # the rows and bootstrap that give estimators_samples_
@@ -281,16 +289,19 @@ class IsolationForest(FittedForest):
         self._seed, self._sampling, self._stream = 0, None, None
 
     def _restore(self, sections: dict[str, bytes]) -> None:
-        forest = _core.Forest.from_sections({name: sections[name] for name in _CORE_SECTIONS})
-        self._forest, self.threshold_ = forest, forest.threshold
-        if sections.keys() == _CORE_SECTIONS:  # C or C++ made the file
-            self._adopt(forest, features.schema_of(forest), forest.threshold)
-            self.n_estimators, self.max_samples = forest.n_trees, forest.sample_size
-            self.leaf_adjustment, self.range_guard = forest.leaf_adjustment, forest.range_guard
+        self._forest = _core.Forest.from_sections(sections)
+        self.threshold_ = self._forest.threshold
+
+    def _restore_bare(self, sections: dict[str, bytes]) -> None:
+        forest = _core.Forest.from_sections(sections)
+        self._adopt(forest, features.schema_of(forest), forest.threshold)
+        self.n_estimators, self.max_samples = forest.n_trees, forest.sample_size
+        self.leaf_adjustment, self.range_guard = forest.leaf_adjustment, forest.range_guard
+        if any(len(forest.tree(index)[1]) for index in range(forest.n_trees)):
+            self.split = "oblique"
 
     def _check_loaded(self) -> None:
         super()._check_loaded()
-        check_count("seed", self._seed, 0, 2**64 - 1)
         if self._sampling is not None:
             check_count("training rows", self._sampling[0], self.max_samples_, 2**53)
         if self._stream is not None:

@@ -1,6 +1,5 @@
 """What a forest can do once it has trees, wherever they came from."""
 
-import copy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -71,7 +70,7 @@ class FittedForest(Detector):
     def c_handle(self) -> Any:
         """Return a copy of the fitted forest for Cython's ``isogrove.capi.borrow``."""
         self._check_fitted()
-        return _core.c_forest(_core.pack(self._core_sections()))
+        return _core.c_forest(_core.pack(self._sections()))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -84,11 +83,5 @@ class FittedForest(Detector):
     def _explain(self, rows: Rows) -> Floats:
         return self._forest.explain(rows.data, threads_for(self.n_jobs))
 
-    def _core_sections(self) -> dict[str, bytes]:
-        return self._forest.sections(self.threshold_, features.describe(self.schema_))
-
     def _sections(self) -> dict[str, bytes]:
-        # The trees and the threshold stand once, where C and C++ read and write them.
-        rest = copy.copy(self)
-        del rest._forest, rest.threshold_
-        return Detector._sections(rest) | self._core_sections()
+        return self._forest.sections(self.threshold_, features.describe(self.schema_))

@@ -1,0 +1,29 @@
+"""Saved models: each class declares its state, and one loader checks a file against that.
+
+docs/model-format.md describes the file. This package imports no detector.
+"""
+
+from isogrove.storage.legacy import Stored
+from isogrove.storage.models import Model, Nested, read_model
+from isogrove.storage.parts import Field, OneOf, Part, Saved
+from isogrove.storage.values import Array, Flag, List, Map, Maybe, Real, Text, Tuple, Whole
+
+__all__ = [
+    "Array",
+    "Field",
+    "Flag",
+    "List",
+    "Map",
+    "Maybe",
+    "Model",
+    "Nested",
+    "OneOf",
+    "Part",
+    "Real",
+    "Saved",
+    "Stored",
+    "Text",
+    "Tuple",
+    "Whole",
+    "read_model",
+]

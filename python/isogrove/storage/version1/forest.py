@@ -1,0 +1,7 @@
+"""Format 1 of the isolation forest."""
+
+from collections.abc import Callable
+
+from isogrove.storage.parts import State
+
+TRANSLATIONS: dict[str, Callable[[State], State]] = {}
