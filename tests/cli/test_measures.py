@@ -95,3 +95,21 @@ def test_the_german_credit_example_runs_every_detector(monkeypatch, capsys):
     assert all(name in out for name in METHODS.values())
     assert "amount = " in out
     assert Path("roc.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("words", "option"),
+    [
+        (["ok", "fraud", "unkn"], ""),
+        (["ok", "fraud", "unkn"], "--positive fraud"),
+        (["OK", "Fraud", "not seen yet"], ""),
+        (["0", "1", "unknown"], ""),
+        (["normal", "smurf", "pending"], ""),
+    ],
+)
+def test_rows_that_nobody_inspected_are_unlabelled(cli, blurred, words, option):
+    seen = blurred.index % 5 < 2
+    blurred.assign(y=np.take(words, np.where(seen, blurred.y, 2))).to_csv("t.csv", index=False)
+    outcome = cli(f"evaluate t.csv --score a --label y {option} -o -")
+    assert outcome.rows.auc[0] == pytest.approx(roc_auc_score(blurred.y[seen], blurred.a[seen]))
+    assert "leave out 180 rows with no label" in outcome.err

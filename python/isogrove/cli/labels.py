@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import polars as pl
 
 from isogrove._types import Flags
-from isogrove.cli.messages import counted, listed, note
+from isogrove._wording import counted, listed
+from isogrove.cli.messages import note
 
 _NORMAL = ["normal", "benign", "inlier", "nominal", "ok"]
 _ANOMALOUS = ["anomaly", "anomalous", "abnormal", "outlier", "fraud", "attack"]
+_UNKNOWN = ["unkn", "unk", "unknown", "unlabelled", "unlabeled", "unchecked", "pending"]
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,14 @@ def read_labels(keys: pl.Series, positive: Sequence[str], required: bool) -> Lab
         for value, mark in zip(positive, marks, strict=True):
             if mark not in found and len(found) > 1:
                 raise ValueError(f"--positive {value!r} is not in {column}: {listed(found)}")
+        unlabelled = [key for key in _unknown(found) if key not in marks]
     else:
-        marks = _usual_marks(found)
+        marks, unlabelled = _usual_marks(found)
         if marks and set(found) - {"0", "1"}:
             note(f"in {column}, {listed(marks)} marks an anomaly; --positive chooses another")
+    if unlabelled:
+        note(f"in {column}, {listed(unlabelled)} counts as no label")
+        found = {key: count for key, count in found.items() if key not in unlabelled}
 
     anomalies = sum(found.get(mark, 0) for mark in set(marks))
     if not 0 < anomalies < sum(found.values()):
@@ -58,20 +64,31 @@ def read_labels(keys: pl.Series, positive: Sequence[str], required: bool) -> Lab
             raise ValueError(doubt)
         note(doubt)
         return None
-    if keys.null_count():
-        note(f"the measures leave out {counted(keys.null_count(), 'row')} with no label")
-    return Labels(keys.is_not_null().to_numpy(), keys.is_in(marks).fill_null(False).to_numpy())
+    known = keys.is_in(list(found)).fill_null(False).to_numpy()
+    if not known.all():
+        note(f"the measures leave out {counted(int((~known).sum()), 'row')} with no label")
+    return Labels(known, keys.is_in(marks).fill_null(False).to_numpy())
 
 
-def _usual_marks(found: dict[str, int]) -> list[str]:
-    """``found`` counts each label, rarest first."""
-    if set(found) <= {"0", "1"}:
-        return ["1"]
-    if any(key in _NORMAL for key in found):
-        return [key for key in found if key not in _NORMAL]
-    if len(found) != 2:
-        return []
-    rare, common = found
-    if common in _ANOMALOUS:
-        return [common]
-    return [rare] if rare in _ANOMALOUS or found[rare] < found[common] else []
+def _unknown(found: dict[str, int]) -> list[str]:
+    """Return the labels that say "not inspected", if two classes are left without them."""
+    unknown = [key for key in found if key in _UNKNOWN]
+    return unknown if len(found) - len(unknown) >= 2 else []
+
+
+def _usual_marks(found: dict[str, int]) -> tuple[list[str], list[str]]:
+    """Return the labels of anomalies, and those of neither class. ``found`` counts each label."""
+    unknown = _unknown(found)
+    keys = [key for key in found if key not in unknown]
+    if set(keys) <= {"0", "1"}:
+        return ["1"], unknown
+    normal = [key for key in keys if key in _NORMAL]
+    anomalous = [key for key in keys if key in _ANOMALOUS]
+    if normal and anomalous:
+        return anomalous, [key for key in found if key not in normal + anomalous]
+    if normal:
+        return [key for key in keys if key not in _NORMAL + _UNKNOWN], unknown
+    if len(keys) != 2:
+        return [], []
+    rare, common = sorted(keys, key=found.__getitem__)
+    return anomalous[:1] or [rare] * (found[rare] < found[common] and rare not in _UNKNOWN), unknown
