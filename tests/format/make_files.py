@@ -3,12 +3,15 @@
 The files of a released version are never written again.
 """
 
+import copy
 import json
 import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from sklearn.base import clone
 from sklearn.ensemble import IsolationForest
 
 import isogrove as ig
@@ -60,17 +63,107 @@ def models(rng):
     yield "series", ig.SeriesDetector().fit(y[:120]), y[120:].round(2).tolist()
     yield "arima", ig.ARIMADetector((1, 0, 1), 12).fit(y[:120]), y[120:].round(2).tolist()
 
+    train, fresh = orders(120, rng), orders(6, rng)
+    fresh["price"][0], fresh["shop"][1], fresh["day"][2] = "$9,400.50", "Quito", "02/03/2031"
+    fresh["zoned"][3], fresh["offset"][4] = "2024-03-10T02:30:00Z", "2024-03-17T03:00:00-05:00"
+    fresh["age"][0], fresh["mass"][5], fresh["took"][1], fresh["clock"][2] = (
+        "n/k",
+        "NA",
+        9e3,
+        "03:10",
+    )
+    for name, model in {
+        "forest-orders": ig.IsolationForest(**forest, contamination=0.1),
+        "gaussian-orders": ig.GaussianDetector(contamination=0.1),
+        "neighbors-orders": ig.NeighborsDetector(max_samples=20),
+    }.items():
+        model.set_params(random_state=0).fit(frame(train)).calibrate(frame(orders(9, rng)))
+        yield name, model, fresh
+
+    # A stream of frames, which has taken over from a fit, and a stream of sparse rows.
+    stream = clone(stream).fit(table(80, rng)).partial_fit(table(20, rng))
+    yield "forest-frame-stream", stream.calibrate(table(9, rng)), table(4, rng).to_dict("list")
+    yield "forest-sparse-stream", clone(stream).partial_fit(sparse.csr_array(X * (X > 0))), rows
+
+    X = np.column_stack([X, np.ones(80), X.sum(axis=1)])
+    for name, model in {
+        "auto-array": ig.AutoDetector(),
+        "pca-array": ig.PCADetector(n_components=1, standardize=False, threshold=2.0),
+        "svm-poly": ig.OneClassSVMDetector(kernel="poly"),
+        "autoencoder-array": ig.AutoencoderDetector((3, 1, 3), epochs=2),
+    }.items():
+        model.set_params(random_state=0).fit(X[:30])
+        yield name, model, [[0, 0, 1, 0], [1, -2, 3, -1], [np.nan, 5, 1, 0]]
+
+    # Dated series, saved part of the way through a stream that had a gap.
+    times = pd.date_range("2024-03-01", periods=150, freq="2h").astype(str).tolist()
+    for name, model in {
+        "series-dated": ig.SeriesDetector(),
+        "arima-dated": ig.ARIMADetector((1, 1, 0)),
+    }.items():
+        model.fit(y[:110], times=times[:110]).update(y[114:125], times=times[114:125])
+        yield name, model, {"values": y[125:].round(2).tolist(), "times": times[125:]}
+
+
+def orders(n, rng):
+    """Simulated rows, as lists, with units, zones, unreadable cells and columns to leave out."""
+    days = rng.choice(pd.bdate_range("2024-03-01", periods=60), n)
+    at = pd.DatetimeIndex(days + pd.to_timedelta(rng.integers(9 * 60, 17 * 60, n), "min"))
+    return {
+        "order_id": [f"A-{number:06}" for number in rng.permutation(10**6)[:n]],
+        "price": [f"${price:,.2f}" for price in rng.lognormal(6, 0.5, n)],
+        "mass": [f"{mass:.1f} kg" for mass in rng.normal(20, 2, n)],
+        "age": ["n/k" if i == 7 else str(age) for i, age in enumerate(rng.integers(18, 80, n))],
+        "shop": rng.choice(["Köln", "Oslo", "Lima", None], n, p=[0.6, 0.3, 0.07, 0.03]).tolist(),
+        "note": [None] * n,
+        "site": ["north"] * n,
+        "day": at.strftime("%d/%m/%Y").tolist(),
+        "clock": at.strftime("%H:%M").tolist(),
+        "offset": at.strftime("%Y-%m-%dT%H:%M:%S+02:00").tolist(),
+        "zoned": at.strftime("%Y-%m-%dT%H:%M:%SZ").tolist(),
+        "took": rng.normal(60, 5, n).round().tolist(),
+    }
+
+
+def frame(columns):
+    """A frame in which the columns "zoned" and "took" have types that JSON lacks."""
+    X = pd.DataFrame(columns)
+    if "zoned" in X:
+        X["zoned"] = pd.to_datetime(X["zoned"]).dt.tz_convert("Europe/Oslo")
+        X["took"] = pd.to_timedelta(X["took"], "s")
+    return X
+
 
 def answers(model, data):
-    """All that a model says about its input."""
+    """All that a model says about its input. A stream then goes on, which changes the model."""
     if not isinstance(model, ig.Detector):
-        return {"scores": model.anomaly_score(data), "next": model.update(data)}
-    X = pd.DataFrame(data) if isinstance(data, dict) else data
+        y, times = (data["values"], data["times"]) if isinstance(data, dict) else (data, None)
+        return {
+            "scores": model.anomaly_score(y, times=times),
+            "reasons": model.reasons(y, times=times),
+            "next": model.update(y, times=times),
+        }
+    X = frame(data) if isinstance(data, dict) else np.array(data)
     found = {"scores": model.anomaly_score(X), "flags": model.is_anomaly(X)}
-    found["blame"] = model.explain(X)
-    if isinstance(data, dict):
+    found |= {"blame": model.explain(X), "reasons": model.reasons(X)}
+    found["left_out"] = list(model.schema_.left_out)
+    if hasattr(model, "flagged_rate_"):
+        found["flagged_rate"] = model.flagged_rate_
+    if hasattr(model, "calibration_scores_"):
         found["p"] = model.p_values(X)
+    if getattr(model, "reservoir_size", None) == 64:
+        for _ in range(12):
+            model.partial_fit(X)
+        found["next"] = model.anomaly_score(X)
     return found
+
+
+def record(name, model, data):
+    """The line of expected.jsonl for one model."""
+    case = {"name": name, "input": data, "threshold": model.threshold_}
+    case["parameters"] = {key: repr(value) for key, value in model.get_params().items()}
+    case["answers"] = {key: np.asarray(part).tolist() for key, part in answers(model, data).items()}
+    return json.dumps(case) + "\n"
 
 
 if __name__ == "__main__":
@@ -79,7 +172,5 @@ if __name__ == "__main__":
     lines = []
     for name, model, data in models(np.random.default_rng(0)):
         model.save(folder / f"{name}.isogrove")
-        case = {"name": name, "input": data, "threshold": model.threshold_}
-        case["answers"] = {key: value.tolist() for key, value in answers(model, data).items()}
-        lines.append(json.dumps(case) + "\n")
+        lines.append(record(name, copy.deepcopy(model), data))
     (folder / "expected.jsonl").write_text("".join(lines))

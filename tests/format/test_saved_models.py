@@ -1,13 +1,21 @@
-"""The files of every format version open whole, and answer as they did when they were saved."""
+"""The files of every format open whole, and answer as they did when they were saved.
 
+The folder v1-more was also written by release 0.1.0: it has further files of format 1, and further
+answers for those in v1.
+"""
+
+import copy
 import json
+import pickle
 import runpy
 from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 
 import isogrove as ig
+from isogrove.storage.tree import FORMAT
 
 HERE = Path(__file__).parent
 MAKER = runpy.run_path(str(HERE / "make_files.py"))
@@ -18,28 +26,24 @@ CASES = {
 }
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")  # some of the input has unreadable cells
 @pytest.mark.parametrize("name", CASES)
 def test_a_saved_model_answers_as_it_did(name, tmp_path):
-    case = CASES[name]
-    ig.load(HERE / f"{name}.isogrove").save(tmp_path / "again")
-    for path in (HERE / f"{name}.isogrove", tmp_path / "again"):
-        model = ig.load(path)
+    case, loaded = CASES[name], ig.load(HERE / f"{name}.isogrove")
+    loaded.save(tmp_path / "again")
+    pickled = pickle.loads(pickle.dumps(copy.deepcopy(loaded)))
+    for model in (loaded, ig.load(tmp_path / "again"), pickled):
         assert model.threshold_ == case["threshold"]
+        parameters = {key: repr(value) for key, value in clone(model).get_params().items()}
+        assert case.get("parameters", {}).items() <= parameters.items()
         found = MAKER["answers"](model, case["input"])
-        assert found.keys() == case["answers"].keys()
         # Only the forest's arithmetic is the same on every CPU.
         slack = 0 if isinstance(model, ig.IsolationForest) else 1e-4
         for key, expected in case["answers"].items():
-            np.testing.assert_allclose(found[key], expected, rtol=slack, atol=slack, err_msg=key)
-
-
-def test_the_current_version_has_a_file_for_every_detector(tmp_path):
-    ig.GaussianDetector().fit([[0], [1], [3]]).save(tmp_path / "new")
-    version = int.from_bytes((tmp_path / "new").read_bytes()[8:12], "little")
-    kept = {type(ig.load(path)).__name__ for path in HERE.glob(f"v{version}/*.isogrove")}
-    assert kept == {name for name in ig.__all__ if name.endswith(("Detector", "Forest"))} - {
-        "Detector"
-    }
+            if key in ("reasons", "left_out"):
+                assert found[key] == expected
+            else:
+                np.testing.assert_allclose(found[key], expected, slack, slack, err_msg=key)
 
 
 def test_a_saved_stream_goes_on():
@@ -47,3 +51,10 @@ def test_a_saved_stream_goes_on():
     moved = np.random.default_rng(0).normal(50, size=(200, 2))
     assert forest.is_anomaly(moved).all()
     assert forest.partial_fit(moved[:100]).is_anomaly(moved[100:]).mean() < 0.2
+
+
+def test_the_current_format_has_a_file_for_every_detector():
+    kept = {type(ig.load(path)).__name__ for path in HERE.glob(f"v{FORMAT}/*.isogrove")}
+    assert kept == {name for name in ig.__all__ if name.endswith(("Detector", "Forest"))} - {
+        "Detector"
+    }
