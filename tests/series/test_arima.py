@@ -18,7 +18,7 @@ def test_scores_are_the_standardised_errors_of_an_exact_kalman_filter(simulate, 
     y[[100, 102, 300]] = y[200:220] = y[400:500:2] = np.nan
     detector = ig.ARIMADetector(order, threshold=1e9).fit(y)
     model = detector.stream_.model
-    trend = detector.centre_ + detector.spread_ * (model.mean + model.drift * np.arange(600))
+    trend = detector.centre_ + detector.scale_ * (model.mean + model.drift * np.arange(600))
     params = [*detector.ar_, *detector.ma_, detector.sigma_**2]
     exact = SARIMAX(y - trend, order=order).filter(params).standardized_forecasts_error[0]
     assert_allclose(detector.anomaly_score(y)[30:], np.nan_to_num(abs(exact))[30:], 0.01, 0.1)

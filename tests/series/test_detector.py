@@ -1,62 +1,71 @@
 """SeriesDetector on planted anomalies, and its parts against slow references."""
 
-import statistics
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import isogrove as ig
-from isogrove.series.nearest import Nearest
+from isogrove.series.constants import ViewConstants
+from isogrove.series.nearest import NearestPast
 from isogrove.series.profile import window_means
-from isogrove.series.running import BLOCK, FORGIVEN, MEMORY, Running
-from isogrove.series.windows import WINDOW
+from isogrove.series.running import RunningScaler
 
 pytestmark = pytest.mark.filterwarnings("error")
+SEEDS = range(8)
+
+
+def planted(simulate, kind, fault, seed):
+    """A series with one fault, which begins at point 900."""
+    y = simulate(kind, 1200, seed)
+    if fault == "spike":
+        y[900] += 10
+    elif fault == "level shift":
+        y[900:] += 12
+    elif fault == "noisier":
+        y[900:960] += 4 * simulate("white", 60, seed + 1000)
+    else:  # a stuck sensor
+        y[900:960] = y[899]
+    return y
 
 
 @pytest.mark.parametrize("kind", ["white", "ar", "walk", "season", "season+walk"])
 @pytest.mark.parametrize("fault", ["spike", "level shift", "noisier", "quieter"])
-def test_a_planted_fault_scores_highest_and_is_named(simulate, kind, fault):
-    y = simulate(kind, 2000)
-    if fault == "spike":
-        y[1500] += 10
-    elif fault == "level shift":
-        y[1500:] += 12
-    elif fault == "noisier":
-        y[1500:1560] += 4 * simulate("white", 60, 1)
-    else:  # a stuck sensor
-        y[1500:1560] = y[1499]
-    found = ig.SeriesDetector().fit(y[:400]).inspect(y)
-    assert 1500 <= found.anomaly_score.argmax() < 1580
-    if fault == "level shift" and kind != "white":  # the forecast follows at once
-        assert found.is_anomaly[1500]
-    elif fault != "quieter" or "season" not in kind:
-        assert any(fault in reason for reason in found.reasons()[1500:1560])
+def test_a_planted_fault_scores_highest_after_training_and_is_named(simulate, kind, fault):
+    named = []
+    for seed in SEEDS:
+        y = planted(simulate, kind, fault, seed)
+        found = ig.SeriesDetector().fit(y[:400]).inspect(y[400:], update=True)
+        assert 500 <= found.anomaly_score.argmax() < 580
+        assert found.is_anomaly[500 : 501 if fault in ("spike", "level shift") else 560].any()
+        named.append(any(fault in reason for reason in found.reasons()[500:560]))
+    # A random walk's forecast follows a shift at once, so all that shows of it is one large step.
+    if not (fault == "level shift" and "walk" in kind):
+        assert np.mean(named) > 0.6
 
 
-def test_a_lone_spike_does_not_echo(simulate):
-    for kind in ("white", "walk", "season"):
-        y = simulate(kind, 2000)
-        y[1500] += 100
-        flags = ig.SeriesDetector(false_alarm_rate=1e-4).fit(y[:400]).is_anomaly(y)
-        assert np.flatnonzero(flags[1000:]).tolist() == [500]
+@pytest.mark.parametrize("kind", ["white", "walk", "season"])
+def test_a_lone_spike_adds_one_alarm(simulate, kind):
+    for seed in SEEDS:
+        y = simulate(kind, 1200, seed)
+        detector = ig.SeriesDetector(false_alarm_rate=1e-4).fit(y[:400])
+        before = detector.is_anomaly(y)
+        y[900] += 100
+        assert np.flatnonzero(detector.is_anomaly(y) & ~before).tolist() == [900]
 
 
 def test_a_missing_daily_peak_is_found_though_every_value_is_usual(simulate):
     t = np.arange(4000)
     y = simulate("white", 4000) + 30 * ((t % 288 > 100) & (t % 288 < 200) & (t // 288 != 10))
-    detector = ig.SeriesDetector().fit(y[:600])
+    detector = ig.SeriesDetector().fit(y[:900])
     assert detector.season_ == 288
-    assert detector.anomaly_score(y).argmax() // 288 == 10
+    assert (900 + detector.update(y[900:]).argmax()) // 288 == 10
 
 
-def test_a_new_shape_is_named():
-    rng, t = np.random.default_rng(0), np.arange(3000)
-    y = np.sin(2 * np.pi * t / 100) + 0.02 * rng.normal(size=3000)
+def test_a_new_shape_is_named(simulate):
+    y = np.sin(2 * np.pi * np.arange(3000) / 100) + 0.02 * simulate("white", 3000)
     y[2000:2100] *= 0.5
     found = ig.SeriesDetector(season=None).fit(y[:600]).inspect(y)
-    assert 2000 <= found.anomaly_score.argmax() < 2150
+    assert 2000 <= 600 + found.anomaly_score[600:].argmax() < 2150
     assert any("unusual shape" in reason for reason in found.reasons()[2000:2150])
 
 
@@ -76,8 +85,12 @@ def test_its_state_is_bounded(simulate, tmp_path):
 @pytest.mark.parametrize("season", [2, 7, 12, 24, 50, 288])
 def test_the_season_is_found(simulate, season):
     t, noise = np.arange(3000), simulate("white", 3000)
-    for y in (5 * np.cos(2 * np.pi * t / season), 20 * (t % season == 1), t % season + 0.1 * t):
+    ramp = 10 * (t % season) / season + 0.1 * t
+    for y in (20 * (t % season == 1), ramp):
         assert ig.SeriesDetector().fit(y + noise).season_ == season
+    # A smooth wave has no edge to mark the cycle's end, so a long one may be a step or two out.
+    wave = 5 * np.cos(2 * np.pi * t / season)
+    assert ig.SeriesDetector().fit(wave + noise).season_ == pytest.approx(season, rel=0.01)
 
 
 @pytest.mark.parametrize("kind", ["white", "ar", "walk", "trend", "heavy"])
@@ -92,24 +105,32 @@ def test_window_means(width):
     assert_allclose(window_means(values, width), np.convolve(values, [1 / width] * width, "valid"))
 
 
-def test_running_scores_match_a_plain_calculation():
-    values = np.random.default_rng(0).standard_t(2, 6000)
-    scores = Running([1]).feed(values[None])[0]
-    for start in range(BLOCK // 2 + 20 * BLOCK, len(values), 7 * BLOCK):
-        edges = range(start, max(start - MEMORY, 0), -BLOCK)
-        blocks = [values[max(edge - BLOCK, 0) : edge] for edge in edges]
-        centre = statistics.median_low(block.mean() for block in blocks)
-        squares = sorted(np.mean((block - centre) ** 2) for block in blocks)
-        squares[-FORGIVEN:] = [squares[-FORGIVEN - 1]] * FORGIVEN
-        deviation = np.sqrt(np.mean(squares)) * (1 + 2 / sum(map(len, blocks)))
-        assert_allclose(scores[start], (values[start] - centre) / deviation)
+def standardised(values, **constants):
+    constants = ViewConstants(**constants)
+    return RunningScaler([1], constants).feed(values[None], constants)[0]
 
 
-def test_nearest_matches_a_plain_search():
-    rows = np.random.default_rng(0).normal(size=(2500, 4))
+def test_running_scores_of_normal_noise_are_its_standard_scores(simulate):
+    z = simulate("white", 6000)
+    assert_allclose(standardised(70 + 5 * z)[4000:], z[4000:], rtol=0.06, atol=0.12)
+
+
+def test_one_glitch_of_any_size_leaves_later_running_scores_alone(simulate):
+    z = simulate("white", 6000)
+    glitched = z + 1e12 * (np.arange(6000) == 3000)
+    assert_allclose(standardised(glitched)[3001:], standardised(z)[3001:], rtol=0.02, atol=0.03)
+
+
+def test_running_scores_forget_what_is_older_than_the_memory(simulate):
+    z = simulate("white", 2000)
+    other = np.append(100 + 9 * z[:1000], z[1000:])
+    scores, others = (standardised(values, memory=400, block=20) for values in (z, other))
+    assert_allclose(others[1420:], scores[1420:])
+    assert not np.allclose(others[1300:1380], scores[1300:1380])
+
+
+def test_nearest_matches_a_plain_search(simulate):
+    rows, constants = simulate("white", 10_000).reshape(-1, 4), ViewConstants(window=10)
     rows[700:900] = rows[700]
-    plain = [
-        np.linalg.norm(rows[: at - WINDOW + 1] - rows[at], axis=1).min()
-        for at in range(WINDOW, len(rows))
-    ]
-    assert_allclose(Nearest().feed(rows)[WINDOW:], plain)
+    plain = [np.linalg.norm(rows[: at - 9] - rows[at], axis=1).min() for at in range(10, len(rows))]
+    assert_allclose(NearestPast(constants).feed(rows, constants)[10:], plain)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
@@ -10,8 +11,10 @@ from isogrove._types import Floats, Indices
 from isogrove.series.base import SeriesBase, raised_cut
 from isogrove.series.cleaning import cleaned
 from isogrove.series.clock import on_grid
-from isogrove.series.kalman import Arima, Kalman, check_order
+from isogrove.series.constants import FilterConstants
+from isogrove.series.kalman import Kalman, check_order
 from isogrove.series.stream import FLOOR
+from isogrove.storage import Field, Part
 
 # Coefficients come from this many of the last steps, or eight cycles; more would barely move them.
 _SAMPLE = 4096
@@ -59,6 +62,9 @@ class ARIMADetector(SeriesBase[Kalman]):
     400
     """
 
+    kind = "arima"
+    saved_state: ClassVar = {"stream": Field("stream_", Part(Kalman, season="season"))}
+
     def __init__(
         self,
         order: Sequence[int] | None = None,
@@ -90,7 +96,7 @@ class ARIMADetector(SeriesBase[Kalman]):
     @property
     def sigma_(self) -> float:
         """The deviation of the shocks."""
-        return self.stream_.model.sigma * self.spread_
+        return self.stream_.model.sigma * self.scale_
 
     def _fit(self, values: Floats, ticks: Indices) -> Kalman:
         from isogrove.series.estimation import estimate
@@ -100,8 +106,8 @@ class ARIMADetector(SeriesBase[Kalman]):
         if np.count_nonzero(~np.isnan(grid)) < 8:  # next to no two points have their own tick
             grid = values[-_SAMPLE:]
         grid = cleaned(grid, self.season_)
-        stream = Kalman(estimate(grid, order, self.season_), self.season_)
-        freedom = _measure_sigma(stream.model, grid, self.season_)
+        stream = Kalman(estimate(grid, order, self.season_), self.season_, FilterConstants())
+        freedom = _measure_sigma(stream, grid)
         if self.threshold is None:
             rate = self.false_alarm_rate
             self.threshold_ = reference = _normal_cut(stream, rate, freedom)
@@ -116,10 +122,10 @@ class ARIMADetector(SeriesBase[Kalman]):
         return stream
 
 
-def _measure_sigma(model: Arima, grid: Floats, season: int | None) -> int:
+def _measure_sigma(kalman: Kalman, grid: Floats) -> int:
     """Set the deviation from the filter's own errors, and return its degrees of freedom."""
-    ticks = np.flatnonzero(~np.isnan(grid))
-    sizes, forecasts, _ = Kalman(model, season).feed(grid[ticks], ticks, math.inf)
+    model, ticks = kalman.model, np.flatnonzero(~np.isnan(grid))
+    sizes, forecasts, _ = kalman.rewound().feed(grid[ticks], ticks, math.inf)
     sizes = sizes[~np.isnan(forecasts)]
     if not len(sizes):
         raise ValueError("y has no point that the model can forecast; give a longer series")

@@ -3,7 +3,7 @@
 import copy
 import math
 from abc import ABCMeta, abstractmethod
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -16,19 +16,19 @@ from isogrove.series.findings import Findings
 from isogrove.series.inputs import Stamps, read_stamps, read_values
 from isogrove.series.season import LONGEST_SEASON, find_season
 from isogrove.series.stream import SeriesStream, Verdicts, blank
-from isogrove.storage import Model
+from isogrove.storage import Field, Model, Part, Real, Whole
 
 StreamT = TypeVar("StreamT", bound=SeriesStream)
 
 _FEWEST_POINTS = 10
-# In units of the training spread. Squares of anything inside it are finite.
+# In units of the training scale. Squares of anything inside it are finite.
 _FURTHEST = 1e100
 
 
 class SeriesBase(BaseEstimator, Model, Generic[StreamT], metaclass=ABCMeta):  # type: ignore[misc]
     """The base class of the series detectors.
 
-    A method supplies ``_fit``. It sees values less ``centre_``, over ``spread_``.
+    A method supplies ``_fit``. It sees values less ``centre_``, over ``scale_``.
 
     Attributes
     ----------
@@ -42,11 +42,24 @@ class SeriesBase(BaseEstimator, Model, Generic[StreamT], metaclass=ABCMeta):  # 
     false_alarm_rate: float
     threshold: float | None
     threshold_: float
-    season_: int | None
+    _season_length: int
     centre_: float
-    spread_: float
+    scale_: float
     clock_: Clock
     stream_: StreamT
+
+    saved_state: ClassVar = {
+        "threshold": Field("threshold_", Real(0)),
+        "season": Field("_season_length", Whole(0, LONGEST_SEASON, size="season")),
+        "centre": Field("centre_", Real()),
+        "scale": Field("scale_", Real(1e-300)),
+        "clock": Field("clock_", Part(Clock)),
+    }
+
+    @property
+    def season_(self) -> int | None:
+        """The length of the season in use, in steps."""
+        return self._season_length or None
 
     @abstractmethod
     def _fit(self, values: Floats, ticks: Indices) -> StreamT:
@@ -73,14 +86,14 @@ class SeriesBase(BaseEstimator, Model, Generic[StreamT], metaclass=ABCMeta):  # 
         new = copy.copy(self)
         new.clock_ = Clock(stamps, skip_days=season is None or season % 7 != 0)
         ticks = new.clock_.advance(stamps, len(values))[present]
-        new.centre_, new.spread_ = _centre_and_spread(values[present])
+        new.centre_, new.scale_ = _centre_and_scale(values[present])
         scaled = new._scaled(values[present])
         if season and ticks[-1] - ticks[0] + 1 < 2 * season:
             raise ValueError(
                 f"season={season} needs two whole cycles, but y spans "
                 f"{ticks[-1] - ticks[0] + 1:,} steps; give a longer series or a shorter season"
             )
-        new.season_ = find_season(scaled, ticks) if self.season == "auto" else season
+        new._season_length = (find_season(scaled, ticks) if self.season == "auto" else season) or 0
         new.threshold_ = math.inf if self.threshold is None else float(self.threshold)
         new.stream_ = new._fit(scaled, ticks)
         self.__dict__.update(vars(new))
@@ -106,7 +119,7 @@ class SeriesBase(BaseEstimator, Model, Generic[StreamT], metaclass=ABCMeta):  # 
         self._check_fitted()
         if times is None and isinstance(values, float | int):
             # One plain number, for which the arrays would cost more than the method does.
-            value = (float(values) - self.centre_) / self.spread_
+            value = (float(values) - self.centre_) / self.scale_
             if abs(value) < _FURTHEST:
                 verdict = self.stream_.step(value, self.clock_.count(1), self.threshold_)
                 return np.array([verdict[0]])
@@ -126,7 +139,7 @@ class SeriesBase(BaseEstimator, Model, Generic[StreamT], metaclass=ABCMeta):  # 
         """
         values, (scores, forecasts, kinds) = self._judge("y", y, times, update)
         with np.errstate(over="ignore"):
-            expected = self.centre_ + self.spread_ * forecasts
+            expected = self.centre_ + self.scale_ * forecasts
         return Findings(values, expected, scores, scores > self.threshold_, kinds)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -145,13 +158,6 @@ class SeriesBase(BaseEstimator, Model, Generic[StreamT], metaclass=ABCMeta):  # 
 
     def _check_loaded(self) -> None:
         self._check_parameters()
-        check_number("threshold_", self.threshold_, 0)
-        check_number("centre_", self.centre_)
-        check_number("spread_", self.spread_, 0)
-        if self.season_ is not None:
-            check_count("season_", self.season_, 2, LONGEST_SEASON)
-        self.clock_.check()
-        self.stream_.check()
         trial = copy.deepcopy(self)
         with np.errstate(invalid="raise", divide="raise"):
             # Enough points to bring every part of the state into play.
@@ -161,9 +167,9 @@ class SeriesBase(BaseEstimator, Model, Generic[StreamT], metaclass=ABCMeta):  # 
 
     def _scaled(self, values: Floats) -> Floats:
         # Halves, and a clip before the division, cannot overflow.
-        limit = _FURTHEST * self.spread_
+        limit = _FURTHEST * self.scale_
         half = np.minimum(np.maximum(0.5 * values - 0.5 * self.centre_, -limit), limit)
-        return half / (0.5 * self.spread_)
+        return half / (0.5 * self.scale_)
 
     def _judge(self, name: str, y: Any, times: Any, resume: bool) -> tuple[Floats, Verdicts]:
         """Return the values and the verdicts on them, in the input's order."""
@@ -182,11 +188,11 @@ class SeriesBase(BaseEstimator, Model, Generic[StreamT], metaclass=ABCMeta):  # 
         if order is None and not np.count_nonzero(missing):
             return values, stream.feed(self._scaled(values), ticks, self.threshold_)
         present = np.flatnonzero(~missing)
-        places = present if order is None else order[present]
+        indices = present if order is None else order[present]
         found = stream.feed(self._scaled(values[present]), ticks[present], self.threshold_)
         given, verdicts = np.full(count, np.nan), blank(count)
         for whole, part in zip((given, *verdicts), (values[present], *found), strict=True):
-            whole[places] = part
+            whole[indices] = part
         return given, verdicts
 
 
@@ -214,7 +220,7 @@ def _in_time_order(name: str, y: Any, times: Any) -> tuple[Floats, Stamps | None
     return values[order], Stamps(stamps.values[order], stamps.dated), order
 
 
-def _centre_and_spread(values: Floats) -> tuple[float, float]:
+def _centre_and_scale(values: Floats) -> tuple[float, float]:
     centre = float(np.quantile(values, 0.5, method="lower"))
     away = np.abs(0.5 * values - 0.5 * centre)
     away = away[away > 1e-300]

@@ -33,18 +33,18 @@ def by_cycle(grid: Floats, season: int) -> Floats:
     return np.pad(grid, (0, -len(grid) % season), constant_values=np.nan).reshape(-1, season)
 
 
-def _unusual_part(values: Floats, places: Indices, season: int | None) -> Floats:
+def _unusual_part(values: Floats, indices: Indices, season: int | None) -> Floats:
     """The size of each value, or of its miss of the cycle: a peak that always comes is no spike."""
     if not season:
         return np.abs(values)
-    table = by_cycle(_placed(values, places), season)
+    table = by_cycle(_placed(values, indices), season)
     table[:, np.isnan(table).all(axis=0)] = 0  # NumPy warns of a place with no value
-    usual = np.nanmedian(table, axis=0)[places % season]
+    usual = np.nanmedian(table, axis=0)[indices % season]
     sizes: Floats = np.minimum(np.abs(values - usual), np.abs(values))
     return sizes
 
 
-def _placed(values: Floats, places: Indices) -> Floats:
-    grid = np.full(places[-1] + 1, np.nan)
-    grid[places] = values
+def _placed(values: Floats, indices: Indices) -> Floats:
+    grid = np.full(indices[-1] + 1, np.nan)
+    grid[indices] = values
     return grid

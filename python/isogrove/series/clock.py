@@ -1,23 +1,34 @@
 """Time stamps as ticks: whole numbers of the series' usual step."""
 
+from typing import ClassVar
+
 import numpy as np
 
-from isogrove._checks import check_choice, check_count, check_number
+from isogrove._checks import check_number
 from isogrove._types import Floats, Indices
 from isogrove.series.inputs import Stamps
-from isogrove.storage import Stored
+from isogrove.storage import Array, Field, Flag, Maybe, Real, Saved, Whole
 
 _DAY = 86_400e6
 # Far past any season or limit on gaps, and far from overflow.
 _LONGEST_MOVE = 2.0**32
 
 
-class Clock(Stored):
+class Clock(Saved):
     """Counts ticks. Each interval is rounded by itself, so jitter and month lengths never add up.
 
     ``week`` is set for daily data that always skips the same days, such as weekends. It holds how
     many of the other days come before each day of the week, counted from the stamp ``origin``.
     """
+
+    saved_state: ClassVar = {
+        "step": Maybe(Real()),
+        "dated": Flag(),
+        "origin": Real(),
+        "week": Maybe(Array(8, low=0)),
+        "tick": Whole(0, 2**62),
+        "last_stamp": Field("last", Maybe(Real())),
+    }
 
     def __init__(self, ordered: Stamps | None, skip_days: bool) -> None:
         self.step: float | None = None
@@ -45,16 +56,10 @@ class Clock(Stored):
         self.tick = -1
         self.last: float | None = None
 
-    def check(self) -> None:
-        """Raise if a loaded clock is unsound."""
-        check_count("tick", self.tick, 0, 2**62)
-        check_choice("dated", self.dated, (False, True))
-        check_number("origin", self.origin)
+    def _check_loaded(self) -> None:
         if self.step is not None:
-            check_number("step", self.step, 0)
+            check_number("the clock's step", self.step, 0)
             check_number("the last stamp", self.last)
-        if self.week is not None and (self.week.shape != (8,) or not np.isfinite(self.week).all()):
-            raise ValueError("week must hold 8 counts")
 
     def count(self, steps: int) -> int:
         """Move on by points that have no stamps, and return the last one's tick."""
@@ -103,7 +108,7 @@ def on_grid(values: Floats, ticks: Indices, length: int) -> Floats:
     if 2 * counts[first] < counts.max():
         first = int(counts.argmax())
     stretch = slice(first, ends[first])
-    places = ticks[stretch] - ticks[first]
-    grid = np.full(places[-1] + 1, np.nan)
-    grid[places] = values[stretch]
+    indices = ticks[stretch] - ticks[first]
+    grid = np.full(indices[-1] + 1, np.nan)
+    grid[indices] = values[stretch]
     return grid

@@ -1,15 +1,17 @@
 """The default detector for metrics."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 
 from isogrove._types import Floats, Indices
 from isogrove.series.base import SeriesBase, raised_cut
+from isogrove.series.constants import ViewConstants
 from isogrove.series.forecaster import Forecaster
-from isogrove.series.profile import Profile
-from isogrove.series.running import BLOCK, FORGIVEN
+from isogrove.series.profile import SeasonalProfile
 from isogrove.series.views import Views
+from isogrove.storage import Field, Part
 
 # The forecast's weights come from this many of the last training points.
 _SAMPLE = 32_768
@@ -23,7 +25,7 @@ class SeriesDetector(SeriesBase[Views]):
 
     A point is measured in four ways against the series' own past: the miss of a forecast, the
     mean of recent misses, the size of recent steps, and the distance to the most similar earlier
-    moment. The score joins the four standard scores, and is about 1.5 for an ordinary point.
+    window. The score joins the four standard scores, and is about 1.5 for an ordinary point.
 
     Parameters
     ----------
@@ -50,6 +52,9 @@ class SeriesDetector(SeriesBase[Views]):
     700
     """
 
+    kind = "series"
+    saved_state: ClassVar = {"stream": Field("stream_", Part(Views, season="season"))}
+
     def __init__(
         self,
         *,
@@ -62,23 +67,24 @@ class SeriesDetector(SeriesBase[Views]):
         self.threshold = threshold
 
     def _fit(self, values: Floats, ticks: Indices) -> Views:
-        sample = values[-_SAMPLE:]
+        sample, constants = values[-_SAMPLE:], ViewConstants()
         if self.season_:
-            sample = sample - Profile(self.season_).feed(sample, ticks[-_SAMPLE:])
-        stream = Views(Forecaster(sample[~np.isnan(sample)]), self.season_)
+            profile = SeasonalProfile(self.season_)
+            sample = sample - profile.feed(sample, ticks[-_SAMPLE:], constants.cycles)
+        stream = Views(Forecaster(sample[~np.isnan(sample)], constants), self.season_, constants)
         scores = stream.feed(values, ticks, math.inf)[0]
         if self.threshold is None:
-            self.threshold_ = _cut(scores, self.false_alarm_rate)
+            self.threshold_ = _cut(scores, self.false_alarm_rate, constants)
         return stream
 
 
-def _cut(scores: Floats, rate: float) -> float:
+def _cut(scores: Floats, rate: float, constants: ViewConstants) -> float:
     """The threshold, from the training scores without their worst incident.
 
     The scores are already standardised, and even lognormal noise needs no more than twice the cut
     for normal noise. Anything past that comes from further incidents.
     """
-    worst = max(int(scores.argmax()) - BLOCK, 0)
-    usual = np.delete(scores, slice(worst, worst + FORGIVEN * BLOCK))
+    worst = max(int(scores.argmax()) - constants.block, 0)
+    usual = np.delete(scores, slice(worst, worst + constants.clipped_blocks * constants.block))
     normal = _CUT - _CUT_PER_DECADE * math.log10(rate)
     return min(raised_cut(normal, usual, rate), 2 * normal)

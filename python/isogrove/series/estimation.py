@@ -17,7 +17,7 @@ with needs("series"):
 
 _MOST_AR, _MOST_MA = 5, 2
 # What a seasonal mean's variance may gain each cycle: from a fixed season to last cycle's alone.
-_WANDERS = np.array([0, 0.01, 0.04, 0.16, 0.64, 2.56, 10.24])
+_SEASONAL_NOISES = np.array([0, 0.01, 0.04, 0.16, 0.64, 2.56, 10.24])
 # The filter must forget: a moving-average root on the unit circle would keep errors for ever.
 _LARGEST_ROOT = 0.98
 
@@ -33,20 +33,20 @@ def estimate(grid: Floats, order: tuple[int, int, int] | None, season: int | Non
         drift = slope if differences == 1 else 0.0
         mean = 0.0 if differences else float(np.nanmean(grid))
         series = np.diff(grid - mean - drift * np.arange(len(grid)), differences)
-        wander = 0.0
+        seasonal_noise = 0.0
         if season:
-            series, wander = _without_season(series, season)
+            series, seasonal_noise = _without_season(series, season)
         ar, ma = _arma(series, order and (order[0], order[2]))
     model = Arima(ar, differences, ma)
-    model.mean, model.drift, model.wander = mean, drift, wander
+    model.mean, model.drift, model.seasonal_noise = mean, drift, seasonal_noise
     return model
 
 
 def _differences(grid: Floats, slope: float, season: int | None) -> int:
     """Difference unless a unit root is rejected at 1%: once too often costs little."""
     if season:
-        swings = np.nanmean(by_cycle(grid - slope * np.arange(len(grid)), season), axis=0)
-        grid = grid - np.resize(swings, len(grid))
+        means = np.nanmean(by_cycle(grid - slope * np.arange(len(grid)), season), axis=0)
+        grid = grid - np.resize(means, len(grid))
     values = grid[~np.isnan(grid)]
     for differences in (0, 1):
         steps = np.diff(values)
@@ -60,27 +60,27 @@ def _differences(grid: Floats, slope: float, season: int | None) -> int:
 
 
 def _without_season(series: Floats, season: int) -> tuple[Floats, float]:
-    """Return the standardised errors of the seasonal part alone, at its likeliest wander."""
+    """Return the standardised errors of the seasonal part alone, at its likeliest noise."""
     table = by_cycle(series, season)
-    errors = np.empty((len(_WANDERS), *table.shape))
-    swings = np.full((len(_WANDERS), season), np.nan)
-    variances, costs = np.zeros_like(swings), np.zeros(len(_WANDERS))
+    errors = np.empty((len(_SEASONAL_NOISES), *table.shape))
+    means = np.full((len(_SEASONAL_NOISES), season), np.nan)
+    variances, costs = np.zeros_like(means), np.zeros(len(_SEASONAL_NOISES))
     for cycle, row in enumerate(table):
-        variances += _WANDERS[:, None]
-        error, total = row - swings, variances + 1
-        seen, new = ~np.isnan(error), np.isnan(swings)
+        variances += _SEASONAL_NOISES[:, None]
+        error, total = row - means, variances + 1
+        seen, new = ~np.isnan(error), np.isnan(means)
         errors[:, cycle] = error / np.sqrt(total)
         costs += (np.log(total) * seen).sum(axis=1)
-        swings = np.where(new, row, np.where(seen, swings + variances / total * error, swings))
+        means = np.where(new, row, np.where(seen, means + variances / total * error, means))
         variances = np.where(new, 1, np.where(seen, variances / total, variances))
-    candidates = errors.reshape(len(_WANDERS), -1)[:, season : len(series)]
+    candidates = errors.reshape(len(_SEASONAL_NOISES), -1)[:, season : len(series)]
     for at, candidate in enumerate(candidates):
         values = candidate[~np.isnan(candidate)]
         if len(values) >= 10:
             costs[at] += len(values) * np.log(np.mean(_long_ar_errors(values) ** 2) + 1e-30)
     # A fixed season is the plainer model, and keeps its place unless another is clearly better.
-    best = int(np.argmin(costs + 4 * (_WANDERS > 0)))
-    return candidates[best], float(_WANDERS[best])
+    best = int(np.argmin(costs + 4 * (_SEASONAL_NOISES > 0)))
+    return candidates[best], float(_SEASONAL_NOISES[best])
 
 
 def _lags(values: Floats, count: int) -> Floats:

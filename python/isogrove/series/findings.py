@@ -62,13 +62,13 @@ class Findings:
 def _comparison(value: float, expected: float) -> str:
     if not math.isfinite(expected):
         return f"value = {_show(value, 1.0)}"
-    gap = abs(value - expected)
-    return f"value = {_show(value, gap)}; expected {_show(expected, gap)}"
+    error = abs(value - expected)
+    return f"value = {_show(value, error)}; expected {_show(expected, error)}"
 
 
-def _show(number: float, gap: float) -> str:
-    """Keep the whole part, three digits at least, and enough to show two digits of ``gap``."""
+def _show(number: float, error: float) -> str:
+    """Keep the whole part, three digits at least, and enough to show two digits of ``error``."""
     if not 1e-15 < abs(number) < 1e15:
         return f"{number:.6g}"
-    size = min(abs(number) / 10, gap or math.inf)
+    size = min(abs(number) / 10, error or math.inf)
     return f"{round(number, max(0, 1 - math.floor(math.log10(size)))):,.15g}"

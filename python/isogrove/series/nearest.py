@@ -1,51 +1,46 @@
-"""The distance from each moment of a stream to the most similar earlier one."""
+"""The distance from each window of a stream to the most similar earlier one."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from isogrove._checks import check_count
 from isogrove._types import Floats
-from isogrove.series.running import MEMORY
-from isogrove.series.windows import WINDOW
-from isogrove.storage import Stored
+from isogrove.series.constants import ViewConstants
+from isogrove.storage import Array, Saved
 
-# Memory is dropped a block at a time, so that one tree serves a whole block of queries.
-_BLOCK = 512
+# Past this many rows, a tree is quicker than a table of distances.
+_FEWEST_FOR_TREE = 512
 _BATCH = 128
 _TOO_LATE = ~np.tri(_BATCH, dtype=bool)
 _COLUMNS = 4
 _NOWHERE = 1e150
 
 
-class Nearest(Stored):
-    """The last ``MEMORY`` moments, and up to a block more.
+class NearestPast(Saved):
+    """The last ``memory`` windows, as rows of features, and up to a block more.
 
-    The latest ``WINDOW`` of them overlap a query too much to count as having happened before.
+    The latest ``window`` of them overlap a query too much to count as having happened before.
     """
 
-    def __init__(self) -> None:
-        self.past = np.full((WINDOW, _COLUMNS), _NOWHERE)
+    saved_state: ClassVar = {"past": Array(None, _COLUMNS)}
 
-    def check(self) -> None:
-        """Raise if a loaded memory is unsound."""
-        check_count("the memory's length", len(self.past), WINDOW, WINDOW + MEMORY + _BLOCK - 1)
-        if not np.isfinite(self.past).all():
-            raise ValueError("the memory is not finite")
+    def __init__(self, constants: ViewConstants) -> None:
+        self.past = np.full((constants.window, _COLUMNS), _NOWHERE)
 
-    def feed(self, rows: Floats) -> Floats:
+    def feed(self, rows: Floats, constants: ViewConstants) -> Floats:
         """Return each row's distance to the nearest earlier row."""
-        distances = []
+        distances, size = [], constants.search_block
         while len(rows):
-            known = len(self.past) - WINDOW
-            room = _BLOCK - known % _BLOCK
+            known = len(self.past) - constants.window
+            room = size - known % size
             block, rows = rows[:room], rows[room:]
             self.past = np.concatenate([self.past, block])
             distances.append(self._search(block, known))
-            if known + len(block) >= MEMORY + _BLOCK:
-                self.past = self.past[_BLOCK:]
+            if known + len(block) >= constants.memory + size:
+                self.past = self.past[size:]
         return np.concatenate(distances)
 
     def _search(self, block: Floats, known: int) -> Floats:
@@ -54,7 +49,7 @@ class Nearest(Stored):
             square = cdist(block, self.past[: known + 1], "sqeuclidean").min()
             return np.array([math.sqrt(square)])
         best, first = np.full(len(block), np.inf), 0
-        if len(block) > _BATCH and known > _BLOCK:
+        if len(block) > _BATCH and known > _FEWEST_FOR_TREE:
             old = self.past[:known]
             # A tree cannot split equal rows, so flat stretches would make it a linear search.
             old = old[np.concatenate([[True], np.diff(old, axis=0).any(axis=1)])]

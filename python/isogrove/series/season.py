@@ -23,12 +23,12 @@ def find_season(values: Floats, ticks: Indices) -> int | None:
         present = ~np.isnan(series)
         if np.count_nonzero(present) < 12:
             continue
-        places = np.flatnonzero(present)
+        indices = np.flatnonzero(present)
         level = _without_glitches(series[present])
-        rest = level - np.polyval(np.polyfit(places, level, 1), places)
+        rest = level - np.polyval(np.polyfit(indices, level, 1), indices)
         size = rest.std()
-        if size > FLOOR * np.abs(level).max() and (lag := _return_lag(rest / size, places)):
-            return _sharpen(rest / size, places, lag)
+        if size > FLOOR * np.abs(level).max() and (lag := _return_lag(rest / size, indices)):
+            return _sharpen(rest / size, indices, lag)
     return None
 
 
@@ -41,13 +41,13 @@ def _without_glitches(values: Floats) -> Floats:
     return np.clip(values, low - reach, high + reach)
 
 
-def _return_lag(values: Floats, places: Indices) -> int | None:
+def _return_lag(values: Floats, indices: Indices) -> int | None:
     """The first deep dip in the variance of the difference between points a lag apart."""
-    length = int(places[-1]) + 1
+    length = int(indices[-1]) + 1
     longest = length // 2
     size = fft.next_fast_len(length + longest + 1, real=True)
     rows = np.zeros((3, size))
-    rows[:, places] = np.ones(len(values)), values, values**2
+    rows[:, indices] = np.ones(len(values)), values, values**2
     ones, plain, squared = fft.rfft(rows)
     spectra = [ones * ones.conj(), plain * plain.conj(), squared * squared.conj()]
     spectra += [2 * (squared * ones.conj()).real, 2j * (plain * ones.conj()).imag]
@@ -74,9 +74,9 @@ def _return_lag(values: Floats, places: Indices) -> int | None:
     return first + int(distance[first : first + first // 3 + 1].argmin()) + 1
 
 
-def _sharpen(values: Floats, places: Indices, lag: int) -> int:
+def _sharpen(values: Floats, indices: Indices, lag: int) -> int:
     """A smooth season has a flat dip; take the nearby length whose harmonics hold most power."""
-    if places[-1] < 4 * lag:  # too few cycles to tell harmonics from a trend
+    if indices[-1] < 4 * lag:  # too few cycles to tell harmonics from a trend
         return lag
     reach = min(lag // 12, 24)
     lengths = np.arange(lag - reach, min(lag + reach, LONGEST_SEASON) + 1)
@@ -84,6 +84,6 @@ def _sharpen(values: Floats, places: Indices, lag: int) -> int:
     noise = 4 * np.diff(values).var() / 2 * len(values)
     power = []
     for length in lengths:
-        harmonics = abs(fft.rfft(np.bincount(places % length, values, length))[1:]) ** 2
+        harmonics = abs(fft.rfft(np.bincount(indices % length, values, length))[1:]) ** 2
         power.append(np.maximum(harmonics - noise, 0).sum())
     return int(lengths[np.argmax(power)]) if max(power) > 0 else lag

@@ -7,30 +7,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isogrove._types import Floats, Indices
-from isogrove.storage import Stored
+from isogrove.storage import Saved
 
 # Scores, forecasts and kinds.
 Verdicts = tuple[Floats, Floats, NDArray[np.int8]]
 
-# Differences below this, in units of the training spread, are rounding error.
+# Differences below this, in units of the training scale, are rounding error.
 FLOOR = 1e-9
 # Points are scored this many at a time, which bounds the working memory.
 _CHUNK = 16_384
 
 
-class SeriesStream(Stored, metaclass=ABCMeta):
+class SeriesStream(Saved, metaclass=ABCMeta):
     """A fitted method part of the way through a series.
 
-    Values are finite and in units of the training spread. A score above ``cut`` is a flag.
+    Values are finite and in units of the training scale. A score above ``cut`` is a flag.
     """
 
     @abstractmethod
     def rewound(self) -> Self:
         """Return the same method before a series' first point."""
-
-    @abstractmethod
-    def check(self) -> None:
-        """Raise if a loaded state is unsound in a way that scoring a few points would not show."""
 
     @abstractmethod
     def _feed(self, values: Floats, ticks: Indices, cut: float) -> Verdicts:
