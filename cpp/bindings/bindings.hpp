@@ -11,6 +11,7 @@ namespace py = pybind11;
 void bind_archive(py::module_& module);
 void bind_forest(py::module_& module);
 void bind_c_api(py::module_& module);
+void bind_cells(py::module_& module);
 
 py::dict to_dict(const Sections& sections);
 

@@ -1,0 +1,205 @@
+"""Working out how a column is written, from a sample of its cells where that is enough."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from isogrove import _core
+from isogrove._types import Flags, Floats, Indices
+from isogrove.cells.columns import Column, Numbers, Texts, Times, Unusable
+from isogrove.cells.formats import DAY_ORDERS, DECIMAL_MARKS, NO_HINTS, Format, Hints
+from isogrove.cells.reading import compact_dates, is_symbol, misfit, parse_labels, read, vary
+from isogrove.errors import InputError
+
+Name = str | int | None
+
+_SAMPLE_ROWS = 1000
+_FEW_LEVELS = 12  # so few distinct values work as categories
+_MOST_UNITS = 4  # more words than this after the numbers, as in "12 High" and "7 Mill", are names
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+_IP_ADDRESS = re.compile(r"(?:[012]?\d?\d\.){3}[012]?\d?\d")  # 192.168.100.200 is not 192 billion
+_PADDED = re.compile(r"0\d\d+")
+
+
+class _Sample:
+    """The distinct cells that are not missing among some rows, and how often each comes."""
+
+    def __init__(self, texts: Texts, missing: tuple[str, ...] = ()) -> None:
+        def present(labels: list[str]) -> Flags:
+            absent = (_core.is_missing(label) or label.strip() in missing for label in labels)
+            return ~np.fromiter(absent, bool, len(labels))
+
+        some = texts.take(_scattered(len(texts)))
+        kept = present(some.labels)
+        if len(texts) > _SAMPLE_ROWS and kept[some.codes].mean() < 0.05:  # a sparse column
+            rows = np.flatnonzero(present(texts.labels)[texts.codes])
+            some = texts.take(rows[_scattered(len(rows))])
+            kept = present(some.labels)
+        used = np.flatnonzero(kept).tolist()
+        self.cells = [some.labels[code].strip() for code in used]
+        self.counts = some.counts()[kept]
+        self.texts = some
+
+    def fits(self, *forms: Format) -> Flags:
+        """For each cell, whether any of the formats reads it."""
+        fitting: Flags = ~np.isnan([parse_labels(self.cells, form)[0] for form in forms]).all(0)
+        return fitting
+
+    def mostly(self, passed: Flags) -> bool:
+        """Half of the rows pass, or else most of many distinct cells, as beside a common "<0.1"."""
+        many = np.count_nonzero(passed) > max(_FEW_LEVELS, 0.8 * len(passed))
+        return bool(many or 2 * self.counts[passed].sum() >= self.counts.sum())
+
+
+def infer(column: Column, hints: Hints = NO_HINTS, name: Name = None) -> Format:
+    """Find a column's format. Raises ``InputError`` if its cells have two readings."""
+    if not isinstance(column, Texts):
+        return _typed_format(column, hints).with_hints(hints)
+    if hints.kind == "category" or (column.declared and hints.kind is None):
+        return Format("verbatim", missing=hints.missing)
+    form = _guess(_Sample(column, hints.missing), hints.kind).with_hints(hints)
+    if form.kind == "number" and not form.decimal:
+        form = _settle(column, form, "decimal", DECIMAL_MARKS, hints.usual_decimal, name)
+    elif form.kind == "time" and not form.dates:
+        form = _settle(column, form, "dates", DAY_ORDERS, None, name)
+    return form
+
+
+def decimal_shown(columns: Iterable[Column]) -> str | None:
+    """The one decimal mark that these columns show beyond doubt, as 1,5 does and 1,500 does not."""
+    shown = set()
+    for column in columns:
+        if isinstance(column, Texts) and not column.declared:
+            sample = _Sample(column)
+            if (form := _guess(sample, None)).kind == "number":
+                shown.add(_compare(sample.texts, form, "decimal", DECIMAL_MARKS)[0])
+    marks = shown - {""}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def as_numbers(column: Column, name: Name = None, hints: Hints = NO_HINTS) -> Floats:
+    """Read a column as floats, with NaN for a gap. A bad cell raises ``InputError``."""
+    found = _read_strictly(column, name, replace(hints, kind="number"))
+    if not isinstance(found, Numbers):
+        raise InputError("expected numbers, but got dates or times", column=name)
+    return found.values.astype(np.float64, copy=False)
+
+
+def as_times(column: Column, name: Name = None, hints: Hints = NO_HINTS) -> Times | Numbers:
+    """Read a column as moments, durations or plain numbers. A bad cell raises ``InputError``."""
+    return _read_strictly(column, name, replace(hints, kind="time"))
+
+
+def _read_strictly(column: Column, name: Name, hints: Hints) -> Numbers | Times:
+    if isinstance(column, Unusable):
+        raise InputError(f"expected {hints.kind}s, but got {column.what}", column=name)
+    reading = read(column, infer(column, hints, name))
+    if len(reading.bad):
+        raise reading.error(name)
+    assert isinstance(reading.column, Numbers | Times)
+    return reading.column
+
+
+def _scattered(count: int) -> Indices:
+    """Rows from all parts of a column, at no fixed step that a cycle in the data could share."""
+    if count <= _SAMPLE_ROWS:
+        return np.arange(count)
+    return (np.arange(_SAMPLE_ROWS) * _GOLDEN_RATIO % 1 * count).astype(np.intp)
+
+
+def _typed_format(column: Column, hints: Hints) -> Format:
+    if hints.kind == "category":
+        return Format("verbatim")
+    if isinstance(column, Numbers):
+        if hints.kind == "time" and compact_dates(column.values):
+            return Format("time")
+        return Format(column.style or "number")
+    return Format("time" if isinstance(column, Times) else "text")
+
+
+def _guess(sample: _Sample, kind: str | None) -> Format:
+    """The kind and unit of a column. ``kind`` is the user's word, which rules out text."""
+    if not sample.cells:
+        return Format("time" if kind == "time" else "number")
+    truths = np.array([cell.lower() in ("true", "false") for cell in sample.cells])
+    if truths.any() and sample.fits(Format("boolean")).all():
+        return Format("boolean")
+    unit = _usual_unit(sample.cells, forced=kind == "number")
+    form = Format("number", unit=unit)
+    numbers = sample.fits(*(Format("number", mark, unit) for mark in DECIMAL_MARKS))
+    times = sample.fits(*(Format("time", dates=order) for order in DAY_ORDERS))
+    durations = sample.fits(Format("duration"))
+    if kind == "time" and times.all():  # even 20240331, which is otherwise a number
+        return Format("time")
+    if not sample.mostly(numbers):
+        if sample.mostly(durations) and (kind == "number" or durations.sum() > times.sum()):
+            return Format("duration")
+        if kind == "time" or (kind is None and sample.mostly(times)):
+            return Format("time")
+    return form if kind or unit or _are_quantities(sample, numbers) else Format("text")
+
+
+def _usual_unit(cells: list[str], forced: bool) -> str:
+    """The commonest unit, if at least half of the distinct cells have some unit."""
+    units = Counter(filter(None, map(_core.unit_of, cells)))
+    if 2 * units.total() < len(cells):
+        return ""
+    unit = min(units, key=lambda each: (-units[each], each))
+    if forced or is_symbol(unit):
+        return unit
+    # "36 months" and "60 months" work as categories, and "12A" and "14B" are codes.
+    measured = any(" " in cell or "." in cell or "," in cell for cell in cells)
+    return unit if measured and len(cells) > _FEW_LEVELS and len(units) <= _MOST_UNITS else ""
+
+
+def _are_quantities(sample: _Sample, numbers: Flags) -> bool:
+    """Whether these are numbers with a few accidents, and not codes: 02134; 1, 2, 3+; 113, A5."""
+    cells = sample.cells
+    if not sample.mostly(numbers) or 2 * sum(1 for _ in filter(_IP_ADDRESS.fullmatch, cells)) > len(
+        cells
+    ):
+        return False
+    widths = {len(cell) for cell in cells if cell.isdigit()}
+    if len(widths) == 1 and any(map(_PADDED.fullmatch, cells)):
+        return False
+    if all(map(str.isdecimal, cells)) and any(float(cell) >= 2**63 for cell in cells):
+        return False
+    others = sample.counts[~numbers]
+    share = others.sum() / sample.counts.sum()
+    if share < 0.02 or (others.sum() <= 2 and share < 0.5):
+        return True
+    return bool(numbers.sum() > _FEW_LEVELS and (share <= 0.1 or len(others) <= 3))
+
+
+def _settle(
+    texts: Texts, form: Format, field: str, choices: tuple[str, str], usual: str | None, name: Name
+) -> Format:
+    """Choose the decimal mark or day order that reads more cells, or leave it open if no matter."""
+    choice, differing = _compare(texts.take(_scattered(len(texts))), form, field, choices)
+    if not choice and len(differing) and len(texts) > _SAMPLE_ROWS:
+        choice, differing = _compare(texts, form, field, choices)
+    if not (choice := choice or usual or "") and len(differing):
+        # The grammar has a custom for 1.234 and 01.02.2024, and that is the first choice.
+        for row in np.intersect1d(read(texts, form).bad, differing)[:1].tolist():
+            cell = texts.cell(row)
+            raise InputError(f"{cell[:60]!r} ", *misfit(cell, form), column=name, row=row)
+        choice = choices[0]
+    return vary(form, field, choice)
+
+
+def _compare(
+    texts: Texts, form: Format, field: str, choices: tuple[str, str]
+) -> tuple[str, Indices]:
+    """The choice that reads more rows, or ""; and the rows that the two read differently."""
+    first, second = (read(texts, vary(form, field, choice)) for choice in choices)
+    a, b = (_values(reading.column) for reading in (first, second))
+    winner = "" if len(first.bad) == len(second.bad) else choices[len(first.bad) > len(second.bad)]
+    return winner, np.flatnonzero((a < b) | (a > b))
+
+
+def _values(column: Column) -> Floats:
+    assert isinstance(column, Numbers | Times)
+    return column.values if isinstance(column, Numbers) else column.seconds

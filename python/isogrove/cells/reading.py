@@ -1,0 +1,181 @@
+"""Reading a column in a known format, and saying what is wrong with a cell that does not fit."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isogrove import _core
+from isogrove._types import Floats, Indices
+from isogrove.cells.columns import Column, Numbers, Texts, Times, spell
+from isogrove.cells.formats import DAY_ORDERS, DECIMAL_MARKS, MISSING, Format
+from isogrove.errors import InputError, Option
+
+_NO_ROWS = np.empty(0, np.intp)
+_NOUNS = {
+    "number": "a number",
+    "boolean": "true or false",
+    "duration": "a duration",
+    "time": "a date or time like the others",
+}
+
+
+@dataclass(slots=True)
+class Reading:
+    """A column that has been read. Its ``bad`` rows did not fit the format, and hold NaN."""
+
+    column: Column
+    bad: Indices
+    source: Column
+    format: Format
+
+    def error(self, name: str | int | None, *advice: str | Option) -> InputError:
+        """The error for the first bad row, with ``advice`` unless the cause has a cure of its own.
+
+        Advice to read bad cells as missing would lose a value that is only in another unit or
+        spelling, so such a cell is reported first.
+        """
+        assert isinstance(self.source, Texts)
+        more = f" ({len(self.bad):,} cells cannot be read)" if len(self.bad) > 1 else ""
+        for row in self.bad[:100].tolist():
+            cell = self.source.cell(row)
+            if cause := misfit(cell, self.format):
+                return InputError(f"{cell[:60]!r} ", *cause, more, column=name, row=row)
+        row = int(self.bad[0])
+        problem = f"{self.source.cell(row)[:60]!r} is not {_NOUNS[self.format.kind]}{more}"
+        return InputError(
+            problem, *(advice or ["; correct it or leave it empty"]), column=name, row=row
+        )
+
+
+def read(column: Column, form: Format) -> Reading:
+    """Read text as ``form`` says. A typed column only loses its markers, such as -999."""
+    result, bad = column, _NO_ROWS
+    if isinstance(column, Texts):
+        if form.kind in ("text", "verbatim"):
+            result = _categories(column, form)
+        else:
+            result, bad = _parse(column, form)
+    if form.missing and isinstance(result, Numbers):
+        result = _without_markers(result, form)
+    elif form.kind == "time" and isinstance(column, Numbers):
+        result = compact_dates(column.values) or column
+    return Reading(result, bad, column, form)
+
+
+def compact_dates(values: NDArray[Any]) -> Times | None:
+    """Read numbers such as 20240331 as dates, if all of them are."""
+    if not len(values) or not 1e7 <= np.fmin.reduce(values) <= np.fmax.reduce(values) < 3e7:
+        return None
+    distinct, codes = np.unique(values, return_inverse=True)
+    times, bad = _parse(Texts(codes, list(map(spell, distinct.tolist()))), Format("time"))
+    return times if isinstance(times, Times) and not len(bad) else None
+
+
+def parse_labels(
+    labels: list[str] | _core.ArrowStrings, form: Format
+) -> tuple[Floats, Floats | None, NDArray[np.uint8] | None]:
+    """Values, offsets if any, and statuses if any is ``BAD_CELL`` or ``TIME_OF_DAY``."""
+    return _core.read_cells(labels, form.kind, form.decimal, form.unit, form.dates, form.missing)
+
+
+def looks_like_number(cell: str) -> bool:
+    """Whether a cell is a number with either decimal mark, bare or with a symbol such as $ or %."""
+    unit = _core.unit_of(cell)
+    if cell.strip().lower() in ("true", "false") or not is_symbol(unit):
+        return False
+    return any(_fits(cell, Format("number", mark, unit)) for mark in DECIMAL_MARKS)
+
+
+def looks_like_time(cell: str) -> bool:
+    """Whether a cell is a date, in either order of day and month, or a time of day."""
+    fits = any(_fits(cell, Format("time", dates=order)) for order in DAY_ORDERS)
+    return fits and not cell.strip().isdigit()
+
+
+def is_symbol(unit: str) -> bool:
+    """Whether a unit is no word: "5%" and "5°C" are surely amounts, but "5 B" may be a code."""
+    return not unit[:1].isalpha()
+
+
+def misfit(cell: str, form: Format) -> list[str | Option]:
+    """Why a cell that is a number or a date cannot be read in this format; [] if it is neither."""
+    if form.kind == "number":
+        if (unit := _core.unit_of(cell)) not in ("", form.unit) and (form.unit or is_symbol(unit)):
+            usual = f"are in {form.unit}" if form.unit else "have no unit"
+            return [
+                f"is in {unit}, but the column's other values {usual}; convert them to one unit"
+            ]
+        field, choices = "decimal", DECIMAL_MARKS
+        doubt, other = "a number of thousands or a decimal", "decimal mark"
+    elif form.kind == "time":
+        field, choices = "dates", DAY_ORDERS
+        doubt, other = "a date with the day first or the month first", "order of day and month"
+    else:
+        return []
+    fitting = [each for each in choices if _fits(cell, vary(form, field, each))]
+    if len(fitting) == 2 and not _fits(cell, form):
+        return [
+            f"may be {doubt}; convert the column to a {form.kind} type or, for a file, give ",
+            *(Option(field, fitting[0]), " or ", Option(field, fitting[1])),
+        ]
+    if len(fitting) == 1:
+        return [
+            f"has another {other} than the column was read with; write all its cells alike or, "
+            "if a whole file is written so, give ",
+            Option(field, fitting[0]),
+        ]
+    return []
+
+
+def vary(form: Format, field: str, choice: Any) -> Format:
+    """The format with one field changed."""
+    return replace(form, **{field: choice})
+
+
+def _fits(cell: str, form: Format) -> bool:
+    return not math.isnan(parse_labels([cell], form)[0][0])
+
+
+def _parse(texts: Texts, form: Format) -> tuple[Numbers | Times, Indices]:
+    values, offsets, status = parse_labels(texts.arrow or texts.labels, form)
+    if texts.typed and form.kind == "number":
+        typed = list(texts.typed)
+        values[typed] = list(texts.typed.values())
+        if status is not None:
+            status[typed] = 0
+    if texts.arrow is None:
+        values = values[texts.codes]
+        offsets = None if offsets is None else offsets[texts.codes]
+        status = None if status is None else status[texts.codes]
+    bad, dated = _NO_ROWS, True
+    if status is not None:
+        unread = status == _core.BAD_CELL
+        if (clocks := status == _core.TIME_OF_DAY).any():  # dates and bare times do not mix
+            dates = ~np.isnan(values) & ~clocks
+            dated = bool(np.count_nonzero(dates) >= np.count_nonzero(clocks))
+            unread |= clocks if dated else dates
+            values[unread] = np.nan
+        bad = np.flatnonzero(unread)
+    if form.kind == "time":
+        return Times(values, offset=offsets, dated=dated), bad
+    return Numbers(values, "" if form.kind == "number" else form.kind), bad
+
+
+def _categories(texts: Texts, form: Format) -> Texts:
+    labels, blank = texts.labels, {*form.missing}
+    if form.kind == "text":
+        labels, blank = list(map(str.strip, labels)), blank.union(MISSING)
+    if not blank.isdisjoint(labels):
+        labels = ["" if label in blank else label for label in labels]
+    return Texts(texts.codes, labels, texts.declared)
+
+
+def _without_markers(numbers: Numbers, form: Format) -> Numbers:
+    markers = parse_labels(list(form.missing), Format("number", form.decimal))[0]
+    marked = np.isin(numbers.values, markers)
+    if not marked.any():
+        return numbers
+    return Numbers(np.where(marked, np.nan, numbers.values), numbers.style)
