@@ -1,7 +1,6 @@
 """Saving and loading, and what goes wrong on the way."""
 
 import copy
-import json
 import pickle
 import signal
 import struct
@@ -10,11 +9,14 @@ import zlib
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from numpy.testing import assert_array_equal
 from scipy import sparse
+from sklearn.exceptions import NotFittedError
 
 import isogrove as ig
 from isogrove import _core
+from isogrove.storage.tree import read_tree, write_tree
 
 
 @pytest.fixture
@@ -43,17 +45,18 @@ def test_one_seed_gives_one_file(forest, normal, path):
     assert len(files) == 1
 
 
-@pytest.mark.parametrize("named", [False, True])
-def test_a_file_with_only_the_sections_of_the_core(forest, normal, path, named):
+@pytest.mark.parametrize(("named", "split"), [(False, "oblique"), (True, "axis")])
+def test_a_file_with_only_the_sections_of_the_core(forest, normal, path, named, split):
     X = normal(300, 2)
     X = pd.DataFrame({"a": X[:, 0], "b": np.where(X[:, 1] > 1, "x", "y")}) if named else X
-    model = forest(n_estimators=7, range_guard=False).fit(X)
+    model = forest(n_estimators=7, range_guard=False, split=split).fit(X)
     model.save(path)
     sections = _core.unpack(path.read_bytes())
     path.write_bytes(_core.pack({name: sections[name] for name in ("forest", "features")}))
     twin = ig.load(path)
     assert (twin.n_estimators, twin.range_guard, twin.threshold_) == (7, False, model.threshold_)
     assert_array_equal(twin.anomaly_score(X), model.anomaly_score(X))
+    assert twin.split == split
     assert twin.partial_fit(X).n_trees_ == 7
 
 
@@ -103,26 +106,35 @@ def test_wrong_trees_under_a_right_checksum_are_refused_or_harmless(forest, norm
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 def test_a_wrong_state_under_a_right_checksum_is_refused(forest, normal, path, form):
     forest().partial_fit(form(normal(300, 3))).save(path)
-    sections = _core.unpack(path.read_bytes())
-    model = json.loads(sections["python"])
-    state, stream = model["state"], model["state"]["_stream"]
-    changes = [{"_seed": -1}, {"_sampling": [2, False]}, {"_stream": 3}, {"schema_": None}]
-    for change in (
-        {"width": 2**40},
-        {"seen": -1},
-        {"renewed": 301},
-        {"inherited": 101},
-        {"reservoir": []},
-    ):
-        changes.append({"_stream": stream | {"state": stream["state"] | change}})
-    states = [{}, *(state | change for change in changes)]
-    damaged = [{"python": json.dumps(model | {"state": each}).encode()} for each in states]
-    for array in stream["state"]["reservoir"][1:]:
-        damaged.append({array["array"]: b"\x7f" * len(sections[array["array"]])})
-    for change in damaged:
-        path.write_bytes(_core.pack(sections | change))
-        with pytest.raises(ig.ModelFileError):
+    state = read_tree(_core.unpack(path.read_bytes()))
+    stream = state["stream"]
+    faults = [{"width": 2**40}, {"seen": -1}, {"renewed": 301}, {"inherited": 101}]
+    faults += [{"blocks": [], "csr": None}, {"blocks": [np.zeros((9, 4))]}]
+    if stream["csr"]:
+        data, indices, starts = stream["csr"]
+        faults += [{"csr": [data, indices + 1, starts]}, {"csr": [data, indices, starts[::-1]]}]
+    changes = [{"seed": -1}, {"sampling": [2, False]}, {"stream": 3}, {"schema": None}]
+    for change in changes + [{"stream": stream | fault} for fault in faults]:
+        path.write_bytes(_core.pack(write_tree(state | change)))
+        with pytest.raises(ig.ModelFileError, match="damaged"):
             ig.load(path)
+
+
+def test_a_forest_saves_after_a_metadata_request(forest, normal, path):
+    X = normal(100, 2)
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = forest().set_fit_request(sample_weight=True).fit(X)
+    model.save(path)
+    assert_array_equal(ig.load(path).anomaly_score(X), model.anomaly_score(X))
+
+
+@pytest.mark.parametrize("form", [np.asarray, pd.DataFrame, sparse.csr_array])
+def test_a_stream_keeps_its_calibration_until_its_trees_change(forest, normal, form):
+    model, X = forest().partial_fit(form(normal(1000, 2))), form(normal(5, 2))
+    before = model.calibrate(form(normal(200, 2))).p_values(X)
+    assert_array_equal(model.partial_fit(X).p_values(X), before)
+    with pytest.raises(NotFittedError, match="calibrate"):
+        model.partial_fit(form(normal(5000, 2))).p_values(X)
 
 
 def test_a_wrong_path_is_an_os_error(forest, normal, tmp_path):

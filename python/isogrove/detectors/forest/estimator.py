@@ -19,7 +19,7 @@ from isogrove.table import Rows, Schema
 from isogrove.table.ranges import Usual
 
 _MAX_CALIBRATION = 2**24
-_MOST_REPEATS = 2**20  # of weighted rows that are counted to find a contamination cut
+_MAX_WEIGHTED_SAMPLE = 2**20  # rows drawn by weight to find a contamination cut
 
 
 class IsolationForest(FittedForest):
@@ -62,6 +62,11 @@ class IsolationForest(FittedForest):
         Flag scores above this, and skip the calibration.
     reservoir_size : int
         The latest rows that ``partial_fit`` keeps, and the rows over which it replaces every tree.
+    columns : dict, optional
+        How to read some columns, instead of what is inferred: a name or position, to "number",
+        "category", "time" or "ignore".
+    bad_cells : "raise" or "missing"
+        Refuse a cell that cannot be read, or count it as missing and warn.
 
     Examples
     --------
@@ -75,7 +80,7 @@ class IsolationForest(FittedForest):
         "threshold": None,  # it is saved with the trees, where C and C++ read and write it
         "seed": Field("_seed", Whole(0, 2**64 - 1)),
         "sampling": Field("_sampling", Maybe(Tuple(Whole(), Flag()))),
-        "stream": Field("_stream", Maybe(Part(Stream))),
+        "stream": Field("_stream", Maybe(Part(Stream, features="features"))),
     }
 
     _seed: int
@@ -101,6 +106,8 @@ class IsolationForest(FittedForest):
         false_alarm_rate: float = 0.01,
         threshold: float | None = None,
         reservoir_size: int = 4096,
+        columns: dict[Any, str] | None = None,
+        bad_cells: str = "raise",
     ) -> None:
         self.n_estimators = n_estimators
         self.max_samples = max_samples
@@ -118,6 +125,8 @@ class IsolationForest(FittedForest):
         self.false_alarm_rate = false_alarm_rate
         self.threshold = threshold
         self.reservoir_size = reservoir_size
+        self.columns = columns
+        self.bad_cells = bad_cells
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Grow the trees and set the threshold. ``y`` is ignored.
@@ -149,10 +158,11 @@ class IsolationForest(FittedForest):
             forest
             and self._stream
             and type(X) is np.ndarray
-            and (held := self._stream.holding(self._rows(X), forest, size))
+            and (stream := self._stream.appended(self._rows(X), forest, size))
         ):
-            self._stream = held
+            self._stream = stream
             return self
+        earlier = dict(vars(self))
         with self._fitting(X, keep_schema=forest is not None) as (batch, seed):
             if forest is None:
                 self._seed, self._stream, self.threshold_ = seed, None, 1.0
@@ -163,7 +173,9 @@ class IsolationForest(FittedForest):
             self._stream, self._forest, held_out = stream.advance(
                 forest, self.threshold_, batch, options, size, threads_for(self.n_jobs)
             )
-            if self._forest is not forest:
+            if self._forest is forest:  # so the calibration, which a fit discards, still holds
+                vars(self).update(earlier | vars(self))
+            else:
                 rows, self._sampling = self._stream.rows, None
                 self.schema_ = replace(self.schema_, usual=Usual.learn(rows))
                 if held_out is not None and self._calibrates():
@@ -240,8 +252,9 @@ class IsolationForest(FittedForest):
         self._stream = None
         self._set_weighted_threshold(rows, weights)
         if self._calibrates():
-            # Calibration may stand in forests of this table alone, but the older trees can find
-            # it stranger than they do. Fresh rows score no lower than training rows.
+            # The threshold may have been estimated with trees grown on this table alone, while the
+            # older trees can score it higher. New rows score no lower than the training rows do,
+            # so the training rows' cut is a lower bound.
             seen = rows.take(self._draw(rows, weights, self._calibration_size()))
             floor = fresh_cut(self._score(seen), self.false_alarm_rate)
             self.threshold_ = max(self.threshold_, floor)
@@ -280,7 +293,8 @@ class IsolationForest(FittedForest):
             scores = self._fresh_scores(rows, self._seed, weights)
             self.threshold_ = fresh_cut(scores, self.false_alarm_rate)
         else:
-            scores = self._score(rows)[self._draw(rows, weights, max(len(rows), _MOST_REPEATS))]
+            drawn = self._draw(rows, weights, max(len(rows), _MAX_WEIGHTED_SAMPLE))
+            scores = self._score(rows)[drawn]
             self.threshold_ = training_cut(scores, self.contamination)
             self.flagged_rate_ = float(np.mean(scores > self.threshold_))
 

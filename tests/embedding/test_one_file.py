@@ -1,0 +1,59 @@
+"""The C interface and Python read one file alike, whatever the format of Python's state."""
+
+import ctypes
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import isogrove as ig
+from isogrove import _core
+
+SIZE, POINTER = ctypes.c_size_t, ctypes.c_void_p
+X = 2 * np.random.default_rng(0).normal(size=(500, 2))
+
+
+def address(capsule):
+    name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)
+    pointer = ctypes.PYFUNCTYPE(POINTER, ctypes.py_object, ctypes.c_char_p)
+    return pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(
+        capsule, name(("PyCapsule_GetName", ctypes.pythonapi))(capsule)
+    )
+
+
+def in_c(path):
+    """The scores of X and the threshold, from isogrove_load_memory on the file's bytes."""
+    forest, scores = _core.c_forest(path.read_bytes()), np.empty(len(X))
+    score = ctypes.CFUNCTYPE(ctypes.c_int, POINTER, POINTER, SIZE, SIZE, ctypes.c_int, POINTER)(
+        address(_core.c_functions["isogrove_score"])
+    )
+    threshold = ctypes.CFUNCTYPE(ctypes.c_double, POINTER)(
+        address(_core.c_functions["isogrove_threshold"])
+    )
+    assert score(address(forest), X.ctypes.data, *X.shape, 1, scores.ctypes.data) == 0
+    return scores, threshold(address(forest))
+
+
+@pytest.mark.parametrize("parameters", [{}, {"split": "oblique", "contamination": 0.1}, None])
+def test_c_and_python_flag_the_same_rows(tmp_path, parameters):
+    path = Path(__file__).parents[1] / "format" / "v1" / "forest-stream.isogrove"
+    if parameters is not None:
+        path = tmp_path / "model.isogrove"
+        ig.IsolationForest(random_state=0, **parameters).fit(X / 2).save(path)
+    forest, (scores, threshold) = ig.load(path), in_c(path)
+    assert_array_equal(scores, forest.anomaly_score(X))
+    assert threshold == forest.threshold_
+    assert 0 < forest.is_anomaly(X).sum() < len(X)
+
+
+def test_a_newer_python_state_does_not_lock_c_out(tmp_path):
+    path, forest = tmp_path / "model.isogrove", ig.IsolationForest(random_state=0).fit(X)
+    forest.save(path)
+    assert path.read_bytes()[8:12] == b"\1\0\0\0"  # the version that released C readers accept
+    sections = _core.unpack(path.read_bytes())
+    path.write_bytes(_core.pack(sections | {"python": json.dumps({"format": 99}).encode()}))
+    with pytest.raises(ig.ModelFileError, match=r"format 99.*upgrade"):
+        ig.load(path)
+    assert_array_equal(in_c(path)[0], forest.anomaly_score(X))
