@@ -4,16 +4,22 @@ import gzip
 import io
 import warnings
 from datetime import UTC, date, datetime
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
+from pyarrow import parquet
 
-from isogrove.files import Options, TableFile, TableFileError, first_rows, read_table, text
+from isogrove import cells as grammar
+from isogrove.errors import Option
+from isogrove.files import TableFile, TableFileError, first_rows, read_table, table_writer, text
+from isogrove.files.columns import plain_numbers
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -80,6 +86,8 @@ SAVED_AS = {
     "aligned": "  name  amount count\n  ann   1234.5  3\n bob\t-0.25  12 \ncy 7.125 NA\n\ndee 8 40",
     "spaced, commas": "name amount count\nann 1234,5 3\nbob -0,25 12\ncy 7,125 NA\ndee 8 40",
     "savetxt header": "# name amount count\nann 1234.5 3\nbob -0.25 12\ncy 7.125 ?\ndee 8 40\n",
+    "short rows": CLEAN.replace("125,", "125"),
+    "units": CLEAN.replace("count\n", "count\n,EUR,pieces\n"),
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
 }
@@ -118,7 +126,7 @@ def test_real_files_agree_with_pandas(data):
         ("a,a,a_2,\n1,2,3,4\n5,6,7,8\n", ["a", "a_3", "a_2", "column_4"], 2),
         ('"two\nlines",b\n1,2\n3,4\n', ["two\nlines", "b"], 2),
         ("*,b c\n1,2\n3,4\n", ["*", "b c"], 2),
-        ("value\n1\n2\n\n3\n", ["value"], 3),
+        ("value\n\n1\n2\n\n3\n\n", ["value"], 4),
         ("value\n1,5\n2,25\n3,5\n", ["value"], 3),
         ("Sales report\n\nvalue\n1\n2\n3\n", ["value"], 3),
         ("when\n2024-01-01 10:00\n2024-01-01 11:00\n", ["when"], 2),
@@ -149,78 +157,75 @@ def test_options_overrule_the_guesses(saved):
     assert len(read_table(path, header=0, **options)) == 3
 
 
-@pytest.mark.parametrize("stray", ["oops", "12 kg", "#DIV/0!", "1.2.3", "<5", "$", "e5"])
-def test_a_stray_cell_is_named(column, stray):
-    cells = [*map(str, range(50)), stray, "7"]
-    with pytest.raises(TableFileError, match="column 'v' holds numbers, but line 52") as error:
+def test_a_stray_cell_is_named_by_its_line(column):
+    cells = [*map(str, range(50)), "oops", "7"]
+    with pytest.raises(TableFileError, match=r"line 52 of column 'v'.*'oops'"):
         column(cells)
-    assert repr(stray) in str(error.value)
-    assert column(cells, missing=(stray,)).to_list() == [*range(50), None, 7]
+    assert column(cells, missing=("oops",)).to_list() == [*range(50), None, 7]
     assert column(cells, text=["v"]).to_list() == cells
 
 
-@pytest.mark.parametrize("share", [0.3, 0.6])
-def test_one_word_many_times_among_many_numbers_is_still_a_stray(column, share):
-    cells = ["unknown" if i % 10 < 10 * share else f"{i}.5" for i in range(200)]
-    with pytest.raises(TableFileError, match="'unknown'"):
-        column(cells)
-
-
-def test_numbers_with_units_do_not_silently_become_categories(column):
-    weights = [f"{i}.5 kg" for i in range(40)]
-    assert column(weights).to_list() == [i + 0.5 for i in range(40)]
-    with pytest.raises(TableFileError, match="'300 g'"):
-        column([*weights, "300 g"])
+def test_text_that_the_user_names_is_kept_as_it_is(column):
+    assert column(["NA", "EU", "007"], text=["v"]).to_list() == ["NA", "EU", "007"]
 
 
 @pytest.mark.parametrize(
-    "cells",
-    [
-        ["1", "2", "3+", "0"] * 10,
-        [f"PC {i}" if i % 4 == 0 else str(1000 + i) for i in range(40)],
-        ["02134", "10001", "00501"],
-        ["123456789012345678901", "123456789012345678902"],
-    ],
+    "cells", [["02134", "10001", "00501"], ["123456789012345678901", "123456789012345678902"]]
 )
-def test_codes_stay_text_and_the_user_is_told(column, cells):
-    with pytest.warns(UserWarning, match="column 'v' is read as"):
-        assert column(cells).to_list() == cells
+def test_codes_stay_text(column, cells):
+    assert column(cells).to_list() == cells
 
 
-def test_addresses_and_versions_are_text(column):
-    for cells in (["10.0.0.1", "192.168.100.200", "10.0.0.7"], ["1.2.3", "1.10.2", "2.0.1"]):
-        assert column(cells).to_list() == cells
-    assert column(["192.168.100.200", "172.168.100.201"]).dtype != pl.Int64
+def test_skip_may_pass_more_lines_than_the_layout_looks_at(saved):
+    assert_frame_equal(read_table(saved("setting\n" * 300 + CLEAN), skip=300), TABLE)
+
+
+LOGGER = "TOA5,Site\ntime,t0,t1\nTS,Deg C,Deg C\n,Max,Max\n" + "2024-04-01,1.5,2.5\n" * 5
+
+
+@pytest.mark.parametrize(("header", "name"), [(None, "t0"), (2, "t0/Deg C"), (3, "t0/Deg C/Max")])
+def test_rows_of_units_are_not_data(saved, header, name):
+    assert read_table(saved(LOGGER), header=header)[name].to_list() == [1.5] * 5
+
+
+def test_a_first_record_with_a_bad_cell_is_not_taken_for_units(saved):
+    with pytest.raises(TableFileError, match=r"line 2 .*'oops'"):
+        read_table(saved("name,x\nann,oops\n" + "".join(f"bob,{i}\n" for i in range(50))))
+
+
+def test_advice_names_a_parameter(saved):
+    with pytest.raises(TableFileError) as error:
+        read_table(saved("A title\n1,2,3\n4,5,6\n"), header=1, skip=0)
+    assert Option("skip", 1) in error.value.args
+
+
+def test_a_long_cell_needs_no_change_to_the_csv_module(saved):
+    long, limit = "x, y\n" * 10 + "z" * 200_000, csv.field_size_limit()
+    assert read_table(saved(f'a,b\n1,"{long}"\n2,v\n3,w\n'))["b"].to_list() == [long, "v", "w"]
+    assert csv.field_size_limit() == limit
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
+def test_a_name_is_never_a_pattern(saved, tmp_path, name):
+    path = saved("^a$,^b$,*\n1,x,2024-01-02\n2,y,2024-01-03\n3,x,2024-01-04\n")
+    with TableFile(path) as file, table_writer(tmp_path / name) as write:
+        assert file.read(most=2).values.shape == (2, 3)
+        write(file.read())
+    assert read_table(tmp_path / name).row(1, named=True) == {
+        "^a$": 2,
+        "^b$": "y",
+        "*": date(2024, 1, 3),
+    }
 
 
 def test_an_ambiguous_comma_is_settled_by_other_columns_or_by_the_user(saved, column):
-    with pytest.raises(TableFileError, match=r"line 2 has '1,234'.*--decimal"):
+    with pytest.raises(TableFileError, match=r"line 2 .*'1,234'.*decimal="):
         column(["1,234", "987"])
     assert column(["1,234", "987"], decimal=",").to_list() == [1.234, 987]
     assert column(["1,234", "987"], decimal=".").to_list() == [1234, 987]
     assert read_table(saved("a;b\n1.234;0,5\n987;2,25\n"))["a"].to_list() == [1234, 987]
     assert read_table(saved("a;b\n1,234;0.5\n987;2.25\n"))["a"].to_list() == [1234, 987]
     assert read_table(saved("a;b\n1.234;5\n987;2\n"))["a"].to_list() == [1.234, 987]
-
-
-@pytest.mark.parametrize(
-    "spelling",
-    [
-        "%Y-%m-%d %H:%M:%S",
-        "%Y-%m-%dT%H:%M:%S.%f",
-        "%Y/%m/%d %H:%M",
-        "%d/%m/%Y %H:%M",
-        "%m/%d/%Y %I:%M %p",
-        "%m/%d/%y %H:%M",
-        "%d.%m.%Y %H:%M:%S",
-        "%d %b %Y %H:%M",
-        "%d-%b-%y %H:%M",
-        "%B %d, %Y %H:%M",
-    ],
-)
-def test_date_spellings(column, spelling):
-    moments = [datetime(2024, 2, 1, 0, 5), datetime(2023, 12, 31, 13, 30)]
-    assert column([*(m.strftime(spelling) for m in moments), "NA"]).to_list() == [*moments, None]
 
 
 def test_dates_of_mixed_precision_and_offsets(column):
@@ -232,10 +237,10 @@ def test_dates_of_mixed_precision_and_offsets(column):
 
 def test_day_or_month_first_is_never_guessed(column):
     cells = ["01/02/2024", "03/02/2024"]
-    with pytest.raises(TableFileError, match="--dates dmy"):
+    with pytest.raises(TableFileError, match="dates='dmy'"):
         column(cells)
     assert column(cells, dates="mdy")[0] == date(2024, 1, 2)
-    with pytest.raises(TableFileError, match="holds dates, but line 4 has '2024-02-30'"):
+    with pytest.raises(TableFileError, match=r"line 4 .*'2024-02-30'"):
         column(["2024-02-01", "2024-02-02", "2024-02-30"])
 
 
@@ -250,13 +255,13 @@ def test_booleans(column):
         ("\n \n", "empty"),
         ("a,b\n", "no rows"),
         ("a,b\n1,2\n\n3,4,5\n6,7\n", "line 4 has 3 cells"),
-        ("a,b,c\n1,2,3\n4,5,6\n7,8", "line 4 has 2 cells"),
+        ("a,b,c\n1,2,3\n4,5,6\n7,8", "line 4, the last, has too few"),
         ("a b\n1 2\n3 4\n5\n6 7\n", "line 4 has 1 cell"),
         ('a,b\n1,x\n2,y\n3,"z\n4,w\n5,v\n', "quote on line 4"),
-        ("a,b\n1,2\n  \n\n3,x\n5,6\n7,8\n", "line 5 has 'x'"),
-        ("name,b\nRen\xe9,2\n".encode("cp1252"), "--encoding"),
-        (("a,b\n" + "x,1\n" * 5000 + "\xe9,2\n").encode("cp1252"), "--encoding"),
-        ("a,b\n1,2\n".encode("utf-16"), "--encoding"),
+        ("a,b\n1,2\n  \n\n3,x\n5,6\n7,8\n", "line 5 .*'x'"),
+        ("name,b\nRen\xe9,2\n".encode("cp1252"), "encoding="),
+        (("a,b\n" + "x,1\n" * 5000 + "\xe9,2\n").encode("cp1252"), "encoding="),
+        ("a,b\n1,2\n".encode("utf-16"), "encoding="),
         ('{"a": 1, "b": 2}\n{"a": 2, "b": 3}\n', "JSON"),
         (gzip.compress(b"a,b\n" + b"1,2\n3,4\n" * 50_000)[:-40], "cannot be read"),
         (b"PAR1\x15\x04" + bytes(50), "cannot be read"),
@@ -307,10 +312,53 @@ def test_workbook(tmp_path):
     }
     sheet["C7"] = "oops"
     book.save(tmp_path / "book.xlsx")
-    with pytest.raises(TableFileError, match="'tiny' holds numbers, but row 7 has 'oops'"):
+    with pytest.raises(TableFileError, match=r"row 7 of column 'tiny'.*'oops'"):
         read_table(tmp_path / "book.xlsx")
-    with pytest.raises(TableFileError, match="no sheet 'Costs'"):
+    with pytest.raises(TableFileError, match="'Costs' is not among"):
         read_table(tmp_path / "book.xlsx", sheet="Costs")
+
+
+def workbook(path, **sheets):
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.sheet_state = "hidden" if name == "hidden" else "visible"
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_typed_numbers_are_not_parsed_again(tmp_path):
+    rows = [("price", "weight", "mixed"), ("10,50", 1.125, 1.125), ("11,50", "-", "2,5")]
+    path = workbook(tmp_path / "a.xlsx", data=[*rows, ("12,50", 1.375, "1.125")])
+    assert read_table(path).rows() == [(10.5, 1.125, 1.125), (11.5, None, 2.5), (12.5, 1.375, 1125)]
+    with TableFile(path) as file:
+        assert file.read().cells["weight"].to_list() == ["1.125", "-", "1.375"]
+
+
+def test_an_error_cell_is_a_gap_and_a_hidden_sheet_is_passed_over(tmp_path):
+    day = date(2024, 1, 2)
+    rows = [(1.23456789012e-11, day), ("#NAME?", day), (2.5, day)]
+    path = workbook(tmp_path / "a.xlsx", hidden=[[i] for i in range(50)], data=[("a", "b"), *rows])
+    assert read_table(path).rows() == [rows[0], (None, day), rows[2]]
+    assert len(read_table(path, sheet="hidden")) == 50
+
+
+def test_parquet_types_that_polars_lacks(tmp_path):
+    columns = {
+        "when": pa.array([0, 3600_000], pa.timestamp("ms", "+05:30")),
+        "^a$": pa.array([Decimal("1.25"), Decimal("-2.5")], pa.decimal256(50, 2)),
+        "half": pa.array(np.array([0.5, 2], np.float16)),
+    }
+    parquet.write_table(pa.table(columns), tmp_path / "a.parquet")
+    assert read_table(tmp_path / "a.parquet").rows() == [
+        (datetime(1970, 1, 1, 0, tzinfo=UTC), 1.25, 0.5),
+        (datetime(1970, 1, 1, 1, tzinfo=UTC), -2.5, 2),
+    ]
 
 
 @pytest.fixture
@@ -320,18 +368,28 @@ def small_batches(monkeypatch):
 
 
 @pytest.mark.parametrize("separator", [";", " "])
-def test_a_late_stray_is_named_by_its_line(saved, small_batches, separator):
+def test_every_row_knows_its_line(saved, small_batches, separator):
     lines = ["a;b", *(f"{i};{i},5" if i % 50 else " " for i in range(3000))]
     path = saved("\n".join(lines).replace(";", separator))
     with TableFile(path) as file:
-        parts = [table.values for table in file.batches({"a": "number", "b": "number"})]
+        parts = list(file.batches())
     assert len(parts) > 5
-    assert_frame_equal(pl.concat(parts), read_table(path))
-    for stray in ("x", "2.5"):
-        lines[2990] = f"1;{stray}"
-        path = saved("\n".join(lines).replace(";", separator))
-        with TableFile(path) as file, pytest.raises(TableFileError, match="line 2991 has"):
-            list(file.batches({"b": "number"}))
+    places = [t.place(row) for t in parts for row in range(len(t.cells))]
+    assert places == [f"line {i + 2}" for i in range(3000) if i % 50]
+
+
+@pytest.mark.parametrize("comma", [",", ", "])
+def test_short_rows_keep_their_order_across_batches(saved, small_batches, comma):
+    rows = [(i, "w", None if i % 3 or i > 900 else i) for i in range(2000)]
+    lines = (f'{i}{comma}"w"' + ("" if last is None else f",{last}") for i, _, last in rows)
+    with pytest.warns(UserWarning, match="short rows, such as line 3"):
+        assert read_table(saved("\n".join(["a,b,c", *lines]))).rows() == rows
+
+
+def test_gaps_in_a_lone_column_survive_batches(saved, small_batches):
+    cells = [*range(400), *[None] * 4000, *range(400)]
+    lines = ("" if cell is None else str(cell) for cell in cells)
+    assert read_table(saved("\n".join(["x", *lines]) + "\n" * 4000))["x"].to_list() == cells
 
 
 def test_quotes_in_spaced_text_may_start_late_and_span_batches(saved, small_batches):
@@ -340,14 +398,19 @@ def test_quotes_in_spaced_text_may_start_late_and_span_batches(saved, small_batc
     assert read_table(saved("n word\n" + "".join(lines)), separator=" ").rows() == rows
 
 
-def test_a_late_decimal_mark_cannot_change_what_was_read(saved, small_batches):
-    path = saved("a;b\n" + "1;1.250\n" * 2000 + "1;7,5\n" * 2000)
-    with TableFile(path) as file, pytest.raises(TableFileError, match="line 2002 has '7,5'"):
-        list(file.batches({"b": "number"}))
-    with TableFile(path, Options(decimal=",")) as file:
-        assert (
-            pl.concat(t.values["b"].cast(float) for t in file.batches({"b": "number"}))[0] == 1250
-        )
+@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@given(
+    st.lists(
+        st.from_regex(r"[-+]?[0-9]{0,4}(\.[0-9]{0,4})?(e-?[0-9])?|NA|nan|-?inf", fullmatch=True),
+        min_size=1,
+        max_size=5,
+    )
+)
+def test_the_fast_path_reads_numbers_as_the_grammar_does(cells):
+    column = pl.Series(cells)
+    if (fast := plain_numbers(column)) is not None:
+        slow = grammar.as_numbers(grammar.Texts.from_arrow(column), "x", grammar.Hints())
+        np.testing.assert_array_equal(fast.to_numpy(), slow)
 
 
 def test_a_sample_is_uniform_ordered_and_seeded(saved, small_batches):

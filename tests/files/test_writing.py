@@ -7,12 +7,11 @@ import polars as pl
 import pytest
 
 from isogrove.files import Table, TableFile, atomic, table_writer, text
-from isogrove.files.categories import respell, usual_spellings
 
 
-def copy(source, target, kinds=None):
+def copy(source, target, columns=None):
     with TableFile(source, note=lambda _: None) as file, table_writer(target) as write:
-        for table in file.batches(kinds):
+        for table in file.batches(columns):
             write(table)
 
 
@@ -34,7 +33,7 @@ def test_cells_come_out_as_they_went_in(tmp_path, name):
 
 def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
     risky = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\tx", " =A1", "-cmd|x"]
-    safe = ["-3", "+4.5", "-1,5", "-1e-5", "-", "a=b", "-$3"]
+    safe = ["-3", "+4.5", "-1,5", "-1e-5", "-", "a=b", "-$3", "-5 kg"]
     cells = pl.DataFrame(
         {"=name": risky + safe, "kind": pl.Series(risky + safe, dtype=pl.Categorical)}
     )
@@ -57,7 +56,7 @@ def test_parquet_has_types_that_lose_nothing_however_late_the_surprise(tmp_path,
         "900,0.5,007,C1,2024-01-02 10:00"
     ]
     (tmp_path / "in.csv").write_text("\n".join(["n,x,code,ref,day", *lines]))
-    copy(tmp_path / "in.csv", tmp_path / "out.parquet", {"x": "number", "day": "date"})
+    copy(tmp_path / "in.csv", tmp_path / "out.parquet", ["x", "day"])
     out = pl.read_parquet(tmp_path / "out.parquet")
     assert out.dtypes == [pl.Int64, pl.Float64, pl.String, pl.String, pl.Datetime("us")]
     assert out["n"].to_list() == list(range(901))
@@ -91,16 +90,3 @@ def test_a_private_file_stays_private_and_a_link_stays_a_link(tmp_path):
         "new",
         0o600,
     )
-
-
-def test_variants_take_the_commonest_spelling():
-    typed = pl.Series(["Red", "Red", "RED", "red.", "mW", "MW", None])
-    fixed, example = respell(typed, usual_spellings(typed), exact=False)
-    assert fixed.to_list() == ["Red"] * 4 + ["mW", "MW", None]
-    assert example == "'RED' as 'Red'"
-    assert respell(typed, ["Red", "RED"], exact=True)[0].to_list()[:4] == [
-        "Red",
-        "Red",
-        "RED",
-        "Red",
-    ]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from isogrove.files.layout import unique_names
 from isogrove.files.options import TableFileError
@@ -27,9 +28,23 @@ class ParquetSource:
         """Yield the data rows."""
         done = 0
         for part in self._file.iter_batches(BATCH_CELLS // max(1, len(self.names)) + 1):
-            cells = pl.DataFrame(part.rename_columns(self.names))
+            cells = pl.DataFrame(dict(zip(self.names, map(_series, part.columns), strict=True)))
             yield numbered(cells, done + 1, (done + len(cells)) / self._file.metadata.num_rows)
             done += len(cells)
+
+
+def _series(array: pa.Array) -> pl.Series:
+    """Convert a column. Where Polars lacks its type, text keeps every digit and the offset."""
+    kind = array.type
+    if isinstance(kind, pa.BaseExtensionType):
+        array = array.storage
+    elif pa.types.is_float16(kind):
+        array = array.cast(pa.float32())
+    elif pa.types.is_decimal256(kind) or (
+        pa.types.is_timestamp(kind) and (kind.tz or "").startswith(("+", "-"))
+    ):
+        array = array.cast(pa.string())
+    return pl.Series(array)
 
 
 class ArraySource:

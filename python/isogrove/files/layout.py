@@ -5,16 +5,18 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from statistics import median
 
-from isogrove.files.columns import HOLES
-from isogrove.files.dates import looks_like_date
-from isogrove.files.numbers import looks_like_number
+from isogrove.cells import is_missing, looks_like_number, looks_like_time
+from isogrove.errors import Option
 from isogrove.files.options import Options, TableFileError
 
 Row = list[str]
 MOST_COLUMNS = 100_000
+HEAD_ROWS = 300  # the layout is judged from so many rows, and no more
 _TITLE_ROWS = 60  # how far down a header is looked for
+_MOST_UNIT_ROWS = 4
 _STUDIED_COLUMNS = 200
 _ONE_COLUMN = "\t"  # a separator that the lines do not have
 _DECIMAL = re.compile(r"[-+]?\d+(,\d+)?([eE][-+]?\d+)?")
@@ -28,12 +30,17 @@ class Layout:
     columns: range  # their places in a row; the cells on either side are empty
     width: int
     top: int  # rows above the header
-    start: int  # rows above the data
+    units: range  # rows between the header and the data
+
+    @property
+    def start(self) -> int:
+        """The number of rows above the data."""
+        return self.units.stop
 
     @property
     def has_header(self) -> bool:
         """Whether the names come from the file."""
-        return self.start > self.top
+        return self.units.start > self.top
 
 
 def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
@@ -64,44 +71,58 @@ def find_separator(lines: list[str]) -> str:
             return " "
         if len(tables[","][0]) == 1 and all(map(_DECIMAL.fullmatch, tail)):
             return _ONE_COLUMN
-    if separator == "\t" and spaced > max(best, 0.5) and all(map(_is_value, tail)):
+    if separator == "\t" and best and spaced > max(best, 0.5) and all(map(_is_value, tail)):
         return " "
     if best > 0.3:
         return separator
-    phrases = looks_like_date(lines[-1].strip()) or (
+    phrases = looks_like_time(lines[-1].strip()) or (
         len(words[0]) != _usual_width(words) and not any(map(_is_value, tail))
     )
     return " " if spaced > 0.5 and not phrases else _ONE_COLUMN
 
 
-def find_layout(rows: list[Row], options: Options) -> Layout:
-    """Find the header and the data among a file's first rows."""
-    skip = options.skip or 0
-    filled = {i: [c.strip() for c in row] for i, row in enumerate(rows) if i >= skip}
-    filled = {i: row for i, row in filled.items() if any(row)}
+def find_layout(rows: list[Row], options: Options, ragged: bool = False) -> Layout:
+    """Find the header and the data among a file's first rows, which may be ``ragged``."""
+    filled = {i: [c.strip() for c in row] for i, row in enumerate(rows) if any(map(str.strip, row))}
     if not filled:
         raise TableFileError("there is no table in it: it is empty")
-    width = _usual_width([r for r in filled.values() if r[0][:1] != "#"] or [*filled.values()])
+    uncommented = [row for row in filled.values() if row[0][:1] != "#"] or [*filled.values()]
+    width = _full_width(uncommented) if ragged else _usual_width(uncommented)
     if width > MOST_COLUMNS:
         raise TableFileError(f"it has {width:,} columns, and the limit is {MOST_COLUMNS:,}")
     body = [row for row in filled.values() if len(row) == width]
     body = body[min(len(body) // 2, _TITLE_ROWS) :]
+    valued = [j for j in range(min(width, _STUDIED_COLUMNS)) if _mostly_values(r[j] for r in body)]
 
-    top, count = _find_header(filled, body)
+    top, count = _find_header(filled, body, valued)
     if options.header is not None:
         count = options.header
-    if options.skip is not None or count > 1:
+    if options.skip is not None:
         top = min(filled)
+    elif count > 1:
+        top = max(min(filled), min(top, _below_units(filled, top + 1, valued) - count))
     heads = [filled.get(i, []) for i in range(top, top + count)]
     spare = all(not row[-1] for row in body)
-    heads = [_fit_header(row, width, spare, top + 1) for row in heads]
+    heads = [_fit_header(row, width, spare, (options.skip or 0) + top + 1) for row in heads]
     names = ["/".join(filter(None, cells)) for cells in zip(*heads, strict=True)] or [""] * width
     data = [row for i, row in filled.items() if i >= top and len(row) == width]
     used = [j for j, name in enumerate(names) if name or any(row[j] for row in data)] or [0]
     columns = range(used[0], used[-1] + 1)
-    if count and set(filled.get(top + count, ())) == {"", "-"}:
-        count += 1  # a row of units, for columns that have none
-    return Layout(unique_names(names[j] for j in columns), columns, width, top, top + count)
+    units = range(top + count, _below_units(filled, top + count, valued) if count else top)
+    return Layout(unique_names(names[j] for j in columns), columns, width, top, units)
+
+
+def _below_units(filled: dict[int, Row], start: int, valued: list[int]) -> int:
+    """Pass the rows under a header that hold no value, and words where the values belong."""
+
+    def is_units(i: int) -> bool:
+        row = filled.get(i, [])
+        words = sum(not is_missing(row[j]) for j in valued if j < len(row))
+        # One word beside a name, as in "ann,unknown", is a record with a bad cell.
+        worded = words > 1 or (len(row) > 1 and words == sum(map(bool, row)) == 1)
+        return set(row) == {"", "-"} or (worded and not any(map(_is_value, row)))
+
+    return start + len(list(takewhile(is_units, range(start, start + _MOST_UNIT_ROWS))))
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
@@ -118,65 +139,64 @@ def unique_names(names: Iterable[str]) -> list[str]:
     return given
 
 
-def _find_header(filled: dict[int, Row], body: list[Row]) -> tuple[int, int]:
-    """Return the table's first row, and 1 if that is a header or else 0."""
-    width = len(body[0])
-    studied = range(min(width, _STUDIED_COLUMNS))
-    valued = [j for j in studied if _mostly_values(row[j] for row in body)]
-    usual = median(sum(map(bool, row)) for row in body)
+def _find_header(filled: dict[int, Row], body: list[Row], valued: list[int]) -> tuple[int, int]:
+    """Return the table's first row, and 1 if that is a header or else 0.
 
-    def full(row: Row) -> bool:
-        return 2 * sum(map(bool, row)) > usual
+    The data begins at the first row with values, and no words, in the ``valued`` columns.
+    The header is the row above it that looks most like names.
+    """
+    width = len(body[0])
+    usual = median(sum(map(bool, row)) for row in body)
+    first = dict(list(filled.items())[:_TITLE_ROWS])
+    full = {i: row for i, row in first.items() if 2 * sum(map(bool, row)) > usual}
+    wide = [i for i, row in full.items() if len(row) == width]
 
     def has_value(row: Row) -> bool:
         return len(row) == width and any(_is_value(row[j]) for j in valued)
 
     def has_word(row: Row) -> bool:
         cells = [row[j] for j in valued] if len(row) == width else row
-        return any(not _is_value(cell) and cell.lower() not in HOLES for cell in cells)
+        return not all(_is_value(cell) or is_missing(cell) for cell in cells)
 
-    def names_only(row: Row) -> bool:
-        return len(row) == width and all(row[1:]) and has_word(row) and not has_value(row)
+    if wide and not valued:  # all words: a header's do not come again below it
+        names = full[wide[0]][:_STUDIED_COLUMNS]
+        others = [row for row in body if row is not full[wide[0]]]
+        again = sum(any(row[j] == name for row in others) for j, name in enumerate(names))
+        return wide[0], int(2 * again <= len(names))
 
-    def numbered(row: Row) -> bool:
-        if not _counts_up([row[j] for j in valued if row[j]]):
-            return False
-        others = [[other[j] for j in valued] for other in body if other is not row]
-        unlike = len(valued) > 3 or row[valued[-1]] != "1" or "." in str(others)
-        return unlike and not any(map(_counts_up, others))
-
-    first = dict(list(filled.items())[:_TITLE_ROWS])
     # Details such as "Rows, 4" can pass for data, but a gap and then names show what they are.
-    named = next((k for k, row in first.items() if names_only(row)), 0)
-    details = named if named - 1 not in filled else 0
-    above: dict[int, Row] = {}
-    for i, row in first.items():
-        if len(row) == width and full(row) and i >= details:
-            if numbered(row):
-                return i, 1
-            if not valued:  # all words: a header's do not come again below it
-                again = sum(any(o[j] == row[j] for o in body if o is not row) for j in studied)
-                return i, int(2 * again <= len(studied))
-            if has_value(row) and not has_word(row):
-                break
-        above[i] = row
-    else:
-        i = min(filled)
+    named = next((i for i in wide if all(full[i][1:]) and not has_value(full[i])), 0)
+    if named and named - 1 not in filled and has_word(full[named]):
+        wide = wide[wide.index(named) :]
+    data = next((i for i in wide if has_value(full[i]) and not has_word(full[i])), None)
+    if data is not None and _is_numbering(full[data], body, valued):
+        return data, 1
+    above = {i: row for i, row in first.items() if data is None or i < data}
 
-    def merit(k: int) -> tuple[int, ...]:
-        row = _uncomment(above[k], width)
+    def likeness(i: int) -> tuple[int, ...]:
+        row = _uncomment(above[i], width)
         words = len({cell for cell in row if cell and not _is_value(cell)})
-        return len(row) == width, not has_value(row), k + 1 in filled, row == above[k], words
+        return len(row) == width, not has_value(row), i + 1 in filled, row == above[i], words
 
     headers = [
-        k
-        for k, row in above.items()
-        if full(row) and has_word(row) and (len(row) > 1 or width == 1)
-        if len(_uncomment(row, width)) == width or (k == max(above) and row[0][:1] != "#")
+        i
+        for i, row in above.items()
+        if i in full and has_word(row) and (len(row) > 1 or width == 1)
+        if len(_uncomment(row, width)) == width or (i == max(above) and row[0][:1] != "#")
     ]
     if headers:
-        return max(headers, key=merit), 1
-    return min([k for k, row in above.items() if _is_value(row[0]) or has_value(row)] + [i]), 0
+        return max(headers, key=likeness), 1
+    sparse = (i for i, row in above.items() if _is_value(row[0]) or has_value(row))
+    return min(filled) if data is None else next(sparse, data), 0
+
+
+def _is_numbering(row: Row, body: list[Row], valued: list[int]) -> bool:
+    """Whether a row of numbers is names: it counts up, and the other rows do not."""
+    if not _counts_up([row[j] for j in valued if row[j]]):
+        return False
+    others = [[other[j] for j in valued] for other in body if other is not row]
+    unlike = len(valued) > 3 or row[valued[-1]] != "1" or "." in str(others)
+    return unlike and not any(map(_counts_up, others))
 
 
 def _fit_header(row: Row, width: int, spare: bool, line: int) -> Row:
@@ -189,7 +209,9 @@ def _fit_header(row: Row, width: int, spare: bool, line: int) -> Row:
     if len(row) != width:
         raise TableFileError(
             f"line {line} has {len(row)} cells, but the rows below it have {width}; if it is a "
-            f"title give --skip {line}, and if not, check the separator and quotes"
+            "title give ",
+            Option("skip", line),
+            ", and if not, check the separator and quotes",
         )
     return row
 
@@ -206,6 +228,14 @@ def _usual_width(rows: list[Row]) -> int:
     return counts.most_common(1)[0][0]
 
 
+def _full_width(rows: list[Row]) -> int:
+    """Rows may leave out their last cells, so a wider header that some rows fill has the width."""
+    usual = _usual_width(rows)
+    top = next(row for row in rows if len(row) >= usual)
+    filled = any(len(row) == len(top) and any(map(_is_value, row)) for row in rows)
+    return len(top) if usual > 1 and filled and all(top) and not any(map(_is_value, top)) else usual
+
+
 def _counts_up(cells: Row) -> bool:
     """Whether these are the 0, 1, 2... that pandas writes for names, or a run of years."""
     if len(cells) < 2 or not re.fullmatch(r"0|(19|20)\d\d", cells[0]):
@@ -214,9 +244,9 @@ def _counts_up(cells: Row) -> bool:
 
 
 def _is_value(cell: str) -> bool:
-    return looks_like_number(cell) or looks_like_date(cell)
+    return looks_like_number(cell) or looks_like_time(cell)
 
 
 def _mostly_values(cells: Iterable[str]) -> bool:
-    found = [_is_value(cell) for cell in cells if cell.lower() not in HOLES]
+    found = [_is_value(cell) for cell in cells if not is_missing(cell)]
     return sum(found) > 0.7 * len(found)

@@ -1,9 +1,12 @@
 """What a user can say about a file that does not speak for itself."""
 
+import codecs
 from dataclasses import dataclass
 
+from isogrove.errors import InputError, Option
 
-class TableFileError(ValueError):
+
+class TableFileError(InputError):
     """A file that cannot be read as a table, or not without guessing."""
 
 
@@ -27,7 +30,7 @@ class Options:
         More spellings of a missing value.
     encoding : str
     sheet : str, optional
-        The name of a workbook's sheet; by default the first that is more than a cover page.
+        A workbook's sheet; by default the first visible one that is more than a cover page.
     """
 
     separator: str | None = None
@@ -42,6 +45,12 @@ class Options:
     def __post_init__(self) -> None:
         for name, choices in (("decimal", (".", ",")), ("dates", ("dmy", "mdy"))):
             if (value := getattr(self, name)) not in (None, *choices):
-                raise ValueError(f"{name} must be {choices[0]!r} or {choices[1]!r}; got {value!r}")
+                raise InputError(Option(name, value), " must be {!r} or {!r}".format(*choices))
         if self.separator is not None and len(self.separator.encode()) != 1:
-            raise ValueError(f"separator must be one ASCII character; got {self.separator!r}")
+            raise InputError(Option("separator", self.separator), " must be one ASCII character")
+        try:
+            codecs.lookup(self.encoding)
+        except LookupError:
+            raise InputError(
+                Option("encoding", self.encoding), " is unknown; try cp1252 or utf-16"
+            ) from None

@@ -6,23 +6,25 @@ import shutil
 import sys
 import tempfile
 import warnings
-from collections.abc import Collection, Generator, Iterator, Mapping
+from collections.abc import Callable, Collection, Generator, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 import polars as pl
 import pyarrow as pa
 
+from isogrove.cells import Hints, Texts, decimal_shown, infer
+from isogrove.errors import InputError
 from isogrove.files.binary import ArraySource, ParquetSource
-from isogrove.files.columns import Columns, Place
+from isogrove.files.columns import by_name, parsed, with_plain_numbers, without_markers
 from isogrove.files.options import Options, TableFileError
 from isogrove.files.sampling import joined, sample
-from isogrove.files.sources import Batch, Note, Source
+from isogrove.files.sources import Batch, Note, Source, empty_rows
 from isogrove.files.text import TextSource
+from isogrove.files.workbook import WorkbookSource
 
-Kinds = Mapping[str, str | None]
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal):?", re.IGNORECASE)
 
 
@@ -35,20 +37,24 @@ class Table:
     cells : polars.DataFrame
         Every column as the file has it. From a text file, all are text.
     values : polars.DataFrame
-        The columns that were asked for, as numbers, dates, booleans or text, with nulls.
+        The columns that were asked for, for a detector to read. Those that hold only plain
+        numbers are converted already, and the user's own spellings of "missing" are null.
     done : float
         The share of the file that has been read, or that is in the sample.
     typed : bool
         Whether the cells came with types, so that text among them is meant as text.
     place : callable
         Names the n-th row as a user would find it, such as "line 12".
+    hints : Hints
+        What the user said of decimal marks, dates and missing values.
     """
 
     cells: pl.DataFrame
     values: pl.DataFrame
     done: float = 1.0
     typed: bool = True
-    place: Place = "row {}".format
+    place: Callable[[int], str] = "row {}".format
+    hints: Hints = field(default_factory=Hints)
 
 
 class TableFile:
@@ -78,14 +84,13 @@ class TableFile:
         options: Options | None = None,
         note: Note = warnings.warn,
     ) -> None:
-        self.name = "standard input" if os.fspath(path) == "-" else os.fspath(path)
+        self.name = "standard input" if os.fspath(path) == "-" else Path(path).name
         self._tell, self._told = note, set[str]()
-        options = options or Options()
-        self._columns = Columns(options, self._note)
+        self.options = options or Options()
         with ExitStack() as stack:
             place = stack.enter_context(on_disk(path))
             with self._naming_errors():
-                self._source = _source(place, options, self._note)
+                self._source = _source(place, self.options, self._note)
             self._stack = stack.pop_all()
         self.names, self.has_header = self._source.names, self._source.has_header
         self.typed = self._source.typed
@@ -96,26 +101,32 @@ class TableFile:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def read(self, kinds: Kinds | None = None, most: int | None = None, seed: int = 0) -> Table:
+    def read(
+        self,
+        columns: Collection[str] | None = None,
+        text: Collection[str] = (),
+        most: int | None = None,
+        seed: int = 0,
+    ) -> Table:
         """Read all the rows, or a uniform sample of ``most`` of them, in order.
 
-        ``kinds`` maps the columns wanted in ``values`` to "number", "date", "boolean", "text",
-        "category" (text, unless the file gives it another type), or None for whichever the column
-        holds. By default all are wanted.
+        ``values`` has the ``columns`` named, by default all. Those in ``text`` are not converted.
         """
         with self._naming_errors():
             if most is None:
-                return self._table(joined(list(self._batches())), kinds)
+                return self._table(joined(list(self._batches())), columns, text)
             batch, total = sample(self._batches(), most, seed)
             if total > most:
                 self._note(f"learned from a uniform sample of {most:,} of its {total:,} rows")
-            return self._table(replace(batch, done=len(batch.cells) / total), kinds)
+            return self._table(replace(batch, done=len(batch.cells) / total), columns, text)
 
-    def batches(self, kinds: Kinds | None = None) -> Generator[Table, None, None]:
-        """Yield the rows in bounded memory. Give ``kinds``, or each batch decides for itself."""
+    def batches(
+        self, columns: Collection[str] | None = None, text: Collection[str] = ()
+    ) -> Generator[Table, None, None]:
+        """Yield the rows in bounded memory. A column's type may differ between batches."""
         with self._naming_errors():
             for batch in self._batches():
-                yield self._table(batch, kinds)
+                yield self._table(batch, columns, text)
 
     def _note(self, message: str) -> None:
         if message not in self._told:
@@ -127,7 +138,7 @@ class TableFile:
         try:
             yield
         except TableFileError as error:
-            raise TableFileError(f"{self.name}: {error}") from error.__cause__
+            raise TableFileError(f"{self.name}: ", *error.args) from error.__cause__
         except (pa.ArrowException, OSError, ValueError, EOFError) as error:
             if getattr(error, "errno", None):
                 raise
@@ -135,7 +146,7 @@ class TableFile:
 
     def _batches(self) -> Iterator[Batch]:
         last = None
-        for batch in self._source.batches():
+        for batch in self._source.batches() if self.typed else self._filled_rows():
             if len(batch.cells):
                 if last is not None:
                     yield last
@@ -144,8 +155,24 @@ class TableFile:
             raise TableFileError("there are no rows of data in it")
         yield last if self.typed else self._without_total(last)
 
+    def _filled_rows(self) -> Iterator[Batch]:
+        """Drop the empty rows. In a lone column, those between two cells are missing values."""
+        held: list[Batch] = []  # empty rows that no cell has followed yet
+        started = False
+        for batch in self._source.batches():
+            empty = empty_rows(batch.cells)
+            if len(self.names) > 1:
+                yield batch.keep(~empty) if empty.any() else batch
+                continue
+            begun = ~empty.cum_min().cast(pl.Boolean) | started
+            trailing = empty.cum_min(reverse=True).cast(pl.Boolean)
+            if not empty.all():
+                yield joined([*held, batch.keep(begun & ~trailing)], batch.done)
+                held, started = [], True
+            held.append(batch.keep(begun & trailing))
+
     def _without_total(self, batch: Batch) -> Batch:
-        for column in batch.cells:
+        for column in by_name(batch.cells).values():
             if (cell := column[-1]) is None:
                 continue
             if isinstance(cell, str) and _TOTAL.fullmatch(cell.strip()):
@@ -156,19 +183,20 @@ class TableFile:
             break
         return batch
 
-    def _table(self, batch: Batch, kinds: Kinds | None) -> Table:
+    def _table(self, batch: Batch, names: Collection[str] | None, text: Collection[str]) -> Table:
         def place(row: int) -> str:
-            return f"{self._source.unit} {batch.lines[row]}"
+            return f"{self._source.unit} {batch.lines[int(row)]}"
 
-        kinds = dict.fromkeys(self.names) if kinds is None else kinds
-        columns = {column.name: column for column in batch.cells}
-        self._columns.study(
-            [columns[name] for name, kind in kinds.items() if kind in (None, "number")]
-        )
-        values = {
-            name: self._columns.read(columns[name], kind, place) for name, kind in kinds.items()
-        }
-        return Table(batch.cells, pl.DataFrame(values), batch.done, self.typed, place)
+        given, found = self.options, by_name(batch.cells)
+        if isinstance(self._source, WorkbookSource):
+            exact = self._source.unambiguous(batch.lines)
+            found |= {name: column for name, column in exact.items() if name not in text}
+        wanted = self.names if names is None else names
+        values = {name: without_markers(found[name], given.missing) for name in wanted}
+        if not self.typed:
+            values = with_plain_numbers(values, text, given.decimal)
+        hints = Hints(decimal=given.decimal, dates=given.dates, missing=given.missing)
+        return Table(batch.cells, pl.DataFrame(values), batch.done, self.typed, place, hints)
 
 
 def read_table(
@@ -192,7 +220,21 @@ def read_table(
         If the file is no table, is ambiguous, or has a stray cell among numbers or dates.
     """
     with TableFile(path, Options(**options)) as file:
-        return file.read({name: "text" if name in text else None for name in file.names}).values
+        table = file.read(text=text)
+    columns = by_name(table.values)
+    columns |= {name: columns[name].cast(pl.String) for name in text if name in columns}
+    texts = {
+        name: Texts.from_arrow(column)
+        for name, column in columns.items()
+        if column.dtype == pl.String and name not in text
+    }
+    hints = replace(table.hints, usual_decimal=decimal_shown(texts.values()))
+    try:
+        for name, column in texts.items():
+            columns[name] = parsed(columns[name], infer(column, hints, name), name)
+    except InputError as error:
+        raise TableFileError(f"{file.name}: {error.worded(row=table.place)}") from None
+    return pl.DataFrame(columns)
 
 
 def first_rows(path: str | os.PathLike[str], count: int = 5, **options: Any) -> list[list[str]]:
@@ -230,7 +272,5 @@ def _source(path: Path, options: Options, note: Note) -> Source:
     if magic.startswith(b"\x93NUMPY"):
         return ArraySource(path)
     if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        from isogrove.files.workbook import WorkbookSource
-
         return WorkbookSource(path, options, note)
     return TextSource(path, magic, options, note)

@@ -8,9 +8,9 @@ import polars as pl
 from isogrove.files.sources import Batch
 
 
-def joined(parts: list[Batch]) -> Batch:
+def joined(parts: list[Batch], done: float = 1.0) -> Batch:
     """Put batches end to end."""
-    return Batch(pl.concat(p.cells for p in parts), pl.concat(p.lines for p in parts), 1.0)
+    return Batch(pl.concat(p.cells for p in parts), pl.concat(p.lines for p in parts), done)
 
 
 def sample(batches: Iterable[Batch], most: int, seed: int) -> tuple[Batch, int]:

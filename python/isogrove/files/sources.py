@@ -6,6 +6,7 @@ from typing import Protocol
 
 import polars as pl
 
+from isogrove.files.columns import by_name
 from isogrove.files.layout import Layout, Row
 
 Note = Callable[[str], None]
@@ -42,21 +43,22 @@ def numbered(cells: pl.DataFrame, first: int, done: float) -> Batch:
     return Batch(cells, pl.int_range(first, first + len(cells), eager=True), done)
 
 
-def note_title(rows: list[Row], layout: Layout, note: Note) -> None:
-    """Tell the user of anything that was passed over above the table."""
-    if words := [cell.strip() for row in rows[: layout.top] for cell in row if cell.strip()]:
-        lines = "line 1" if layout.top == 1 else f"lines 1 to {layout.top}"
-        note(f"skipped {lines}, above the table: {' '.join(words)[:60]!r}")
+def note_layout(rows: list[Row], layout: Layout, skip: int, note: Note) -> None:
+    """Tell the user of anything that was passed over before the data."""
+    for span, what in ((range(layout.top), "above the table"), (layout.units, "as units")):
+        if words := [cell.strip() for i in span for cell in rows[i] if cell.strip()]:
+            first, last = skip + span.start + 1, skip + span.stop
+            lines = f"line {first}" if first == last else f"lines {first} to {last}"
+            note(f"skipped {lines}, {what}: {' '.join(words)[:60]!r}")
 
 
-def without_empty_rows(batch: Batch) -> Batch:
-    """Drop the rows that hold nothing but separators and spaces."""
-    empty = None
-    for column in batch.cells:
+def empty_rows(cells: pl.DataFrame) -> pl.Series:
+    """Mark the rows that hold nothing but separators and spaces."""
+    empty = pl.repeat(True, len(cells), eager=True)
+    for column in by_name(cells).values():
         blank = column.is_null()
         if column.dtype == pl.String:
             blank |= column.str.strip_chars() == ""
-        empty = blank if empty is None else empty & blank
-        if not empty.any():
-            return batch
-    return batch if empty is None else batch.keep(~empty)
+        if not (empty := empty & blank).any():
+            break
+    return empty

@@ -13,21 +13,26 @@ from typing import IO, Any
 
 import polars as pl
 
+from isogrove.cells import Format, Texts, infer
+from isogrove.errors import InputError
 from isogrove.files.atomic import atomic
-from isogrove.files.numbers import plain_numbers
+from isogrove.files.columns import by_name, parsed, plain_numbers
 from isogrove.files.reading import Table
 
 _UNWRITTEN = {".xlsx", ".xls", ".ods", ".json", ".jsonl", ".npy", ".npz", ".html", ".zip", ".bz2"}
 _UNWRITTEN |= {".xz", ".zst", ".feather", ".arrow"}
 _FORMULA = r"^(?:\s*[=+@-]|[\t\r])"
-_HARMLESS = r"^\s*[+-][$€£]?(?:[\d.,]*(?:[\s']\d{3})*[\d.,]*(?:[eE][+-]?\d+)?|(?i:inf))\s*[%€]?$"
+_HARMLESS = (  # a signed number, with or without a unit
+    r"^\s*[+-][$€£]?(?:[\d.,]*(?:[\s']\d{3})*[\d.,]*(?:[eE][+-]?\d+)?|(?i:inf))\s*[%€]?$"
+    r"|^\s*[+-]\d[\d.,]*\s?[\p{L}°/²³]+$"
+)
 _SPELLED = r"^\s*(?:0\d|\+?\d{16,}\s*$|\+\d+\s*$)"  # codes that a number would not give back
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:
     """Refuse a name that promises a format which ``table_writer`` does not write."""
     if (suffix := Path(path).suffix.lower()) in _UNWRITTEN:
-        raise ValueError(f"{path}: cannot write {suffix}; use .csv, .tsv, .csv.gz or .parquet")
+        raise InputError(f"{path}: cannot write {suffix}; use .csv, .tsv, .csv.gz or .parquet")
 
 
 @contextmanager
@@ -35,7 +40,7 @@ def table_writer(path: str | os.PathLike[str]) -> Iterator[Callable[[Table], Non
     """Give a function that appends rows to ``path``, which appears when the block ends.
 
     The name's ending chooses Parquet, TSV or CSV, and gzip. ``"-"`` is CSV on standard output.
-    Text files get each table's ``cells``. Parquet gets its ``values`` where those lose nothing.
+    Text files get each table's ``cells``. Parquet gets numbers and dates where those lose nothing.
     """
     check_writable(path)
     name = Path(path).name.lower()
@@ -62,9 +67,8 @@ class _TextWriter:
             self._put(pl.DataFrame([names.to_list()], orient="row"))
             self._started = True
         numeric = {name for name, dtype in table.values.schema.items() if dtype.is_numeric()}
-        self._put(
-            pl.DataFrame([c if c.name in numeric else _defused(_flat(c)) for c in table.cells])
-        )
+        columns = by_name(table.cells).items()
+        self._put(pl.DataFrame({n: c if n in numeric else _defused(_flat(c)) for n, c in columns}))
 
     def _put(self, cells: pl.DataFrame) -> None:
         # Polars would write to the descriptor behind gzip's back, and it drops an error's number.
@@ -102,9 +106,10 @@ class _ParquetWriter:
         self._file = file
         self._writer: Any = None
         self._schema: dict[str, pl.DataType] = {}
+        self._formats: dict[str, Format] = {}
 
     def write(self, table: Table) -> None:
-        frame = pl.DataFrame([self._typed(column, table) for column in table.cells])
+        frame = pl.DataFrame({n: self._typed(n, c, table) for n, c in by_name(table.cells).items()})
         schema = {
             name: _wider(dtype, self._schema.get(name, dtype))
             for name, dtype in frame.schema.items()
@@ -119,20 +124,31 @@ class _ParquetWriter:
             self._writer.close()
         self._writer = None
 
-    def _typed(self, cells: pl.Series, table: Table) -> pl.Series:
-        if table.typed or cells.dtype != pl.String or self._schema.get(cells.name) == pl.String:
+    def _typed(self, name: str, cells: pl.Series, table: Table) -> pl.Series:
+        if table.typed or cells.dtype != pl.String or self._schema.get(name) == pl.String:
             return cells
-        values = table.values.get_column(cells.name, default=None)
-        if values is None or values.dtype == pl.String:
+        values = table.values.get_column(name, default=None)
+        if values is None:
             values = plain_numbers(cells)
-        if values is None or values.dtype == pl.Categorical:
+        elif values.dtype == pl.String:
+            values = self._parsed(name, values.rename(""), table)
+        if values is None or values.dtype == pl.String:
             return cells
         return cells if values.dtype.is_numeric() and cells.str.contains(_SPELLED).any() else values
+
+    def _parsed(self, name: str, text: pl.Series, table: Table) -> pl.Series | None:
+        try:
+            if name not in self._formats:
+                self._formats[name] = infer(Texts.from_arrow(text), table.hints, name)
+            return parsed(text, self._formats[name], name)
+        except InputError:
+            return None
 
     def _append(self, frame: pl.DataFrame) -> None:
         from pyarrow import parquet
 
-        part = frame.cast(pl.Schema(self._schema)).to_arrow()
+        columns = by_name(frame).items()
+        part = pl.DataFrame({n: c.cast(self._schema[n]) for n, c in columns}).to_arrow()
         if self._writer is None:
             words = [name for name, dtype in self._schema.items() if not dtype.is_float()]
             self._writer = parquet.ParquetWriter(self._file, part.schema, use_dictionary=words)
