@@ -25,6 +25,9 @@ class Field:
     optional: bool = False
 
 
+Fields = Mapping[str, Field | Value | None]
+
+
 class Saved:
     """A class whose objects can be part of a model file.
 
@@ -42,7 +45,7 @@ class Saved:
         For each earlier version, a function from its state to that of the next version.
     """
 
-    saved_state: ClassVar[Mapping[str, Field | Value | None]] = {}
+    saved_state: ClassVar[Fields] = {}
     state_version: ClassVar[int] = 1
     migrations: ClassVar[Mapping[int, Callable[[State], State]]] = {}
 
@@ -55,7 +58,7 @@ class Saved:
 
 
 @cache
-def _fields(cls: type[Saved]) -> dict[str, Field]:
+def _fields(cls: type) -> dict[str, Field]:
     declared: dict[str, Field | Value | None] = {}
     for base in reversed(cls.__mro__):
         declared.update(vars(base).get("saved_state", {}))

@@ -58,7 +58,8 @@ def read_tree(sections: dict[str, bytes]) -> State:
     if version > FORMAT:
         raise NewerFileError(f"format {version} of Python's state")
     if version == 1:
-        return version1.translate(document, sections) | {"$sections": sections}
+        translated: State = version1.translate(document, sections)
+        return translated | {"$sections": sections}
     arrays, offset = sections.pop("arrays"), 0
 
     def decode(node: Any) -> Any:

@@ -14,7 +14,7 @@ from isogrove.detectors.forest.fitted import FittedForest
 from isogrove.detectors.forest.settings import threads_for
 from isogrove.detectors.forest.stream import Stream
 from isogrove.detectors.thresholds import calibration_size, fresh_cut, training_cut
-from isogrove.storage import Field, Flag, Maybe, Part, Tuple, Whole
+from isogrove.storage import Field, Fields, Flag, Maybe, Part, Tuple, Whole
 from isogrove.table import Rows, Schema
 from isogrove.table.ranges import Usual
 
@@ -76,7 +76,7 @@ class IsolationForest(FittedForest):
     """
 
     kind = "forest"
-    saved_state: ClassVar = {
+    saved_state: ClassVar[Fields] = {
         "threshold": None,  # it is saved with the trees, where C and C++ read and write it
         "seed": Field("_seed", Whole(0, 2**64 - 1)),
         "sampling": Field("_sampling", Maybe(Tuple(Whole(), Flag()))),
@@ -162,7 +162,7 @@ class IsolationForest(FittedForest):
         ):
             self._stream = stream
             return self
-        earlier = dict(vars(self))
+        earlier = dict(self.__dict__)
         with self._fitting(X, keep_schema=forest is not None) as (batch, seed):
             if forest is None:
                 self._seed, self._stream, self.threshold_ = seed, None, 1.0
@@ -174,7 +174,7 @@ class IsolationForest(FittedForest):
                 forest, self.threshold_, batch, options, size, threads_for(self.n_jobs)
             )
             if self._forest is forest:  # so the calibration, which a fit discards, still holds
-                vars(self).update(earlier | vars(self))
+                self.__dict__ = earlier | self.__dict__
             else:
                 rows, self._sampling = self._stream.rows, None
                 self.schema_ = replace(self.schema_, usual=Usual.learn(rows))
