@@ -24,6 +24,7 @@ def fit(X, *layers, **parameters):
 
 
 @pytest.mark.parametrize("optimizer", ["sgd", "adam"])
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_training_takes_the_steps_of_scikit_learns_network(optimizer):
     X = np.random.default_rng(0).normal(size=(70, 5))
     ours = Trainer([5, 7, 3, 7, 5], optimizer, 0.01, np.random.default_rng(0))
@@ -40,10 +41,9 @@ def test_training_takes_the_steps_of_scikit_learns_network(optimizer):
     for layer in ours.layers:
         layer[:, -1] = 0.1  # no unit starts on the kink, where the two choose different slopes
     peer.coefs_, peer.intercepts_ = ours.weights()
-    del peer._optimizer
+    peer.set_params(warm_start=True, max_iter=5).fit(X, X)  # with a new optimiser
     for _ in range(5):
         loss = ours.epoch(np.column_stack([X, np.ones(70)]).astype(np.float32), 32)
-        peer.partial_fit(X, X)
     assert loss == pytest.approx(2 * peer.loss_, rel=1e-4)
     for own, theirs in zip(chain(*ours.weights()), peer.coefs_ + peer.intercepts_, strict=True):
         assert_allclose(own, theirs, atol=1e-4)

@@ -1,14 +1,10 @@
 """What every tabular detector promises."""
 
 import copy
-import json
 import multiprocessing
 import pickle
-import re
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from functools import reduce
-from operator import getitem
 
 import numpy as np
 import pandas as pd
@@ -28,6 +24,9 @@ from threadpoolctl import threadpool_limits
 
 import isogrove as ig
 from isogrove import _core
+from isogrove.detectors.dense import blocks
+from isogrove.storage.tree import read_tree, write_tree
+from isogrove.table import BadCellsWarning
 
 DETECTORS = [
     "IsolationForest",
@@ -280,10 +279,17 @@ def test_an_infinite_cell(make):
         assert model.is_anomaly(X)[17_003]
         return
     for call in (model.anomaly_score, model.explain, make().fit):
-        with pytest.raises(ValueError, match=r"-inf.*row 17003, column 2"):
+        with pytest.raises(ig.InputError, match=r"row 17003 of column 2: .*-inf.*bad_cells"):
             call(X)
-    with pytest.raises(ValueError, match="row 17003, column 'c'"):
+    with pytest.raises(ig.InputError) as caught:
         make().fit(pd.DataFrame(X, columns=list("abcd")))
+    assert (caught.value.row, caught.value.column) == (17_003, "c")
+    some = X[16_800:17_100]
+    holed = np.where(np.isinf(some), np.nan, some)
+    with pytest.warns(BadCellsWarning) as warned:
+        scores = make(bad_cells="missing").fit(some).anomaly_score(some)
+    assert warned[0].message.counts == {"2": 1}
+    assert_array_equal(scores, make().fit(holed).anomaly_score(holed))
 
 
 # The same bits
@@ -320,16 +326,23 @@ def test_the_input_is_left_as_it_is(make):
         assert_array_equal(form, X)
 
 
-def test_threads_do_not_matter(make):
-    X, fresh = correlated(1500, 30), correlated(30_000, 30, 1)
+def test_threads_do_not_matter(make, monkeypatch):
+    X, pools = correlated(16_000, 30), []
+    monkeypatch.setattr(blocks, "cpu_count", lambda: 2)
+    monkeypatch.setattr(
+        blocks, "ThreadPoolExecutor", lambda n: pools.append(n) or ThreadPoolExecutor(n)
+    )
+    quick = {"epochs": 2} if make.name == "AutoencoderDetector" else {}
+    make(n_jobs=2, threshold=1, **quick).fit(X)  # with a threshold, nothing is scored
+    assert set(pools) == (set() if make.name == "IsolationForest" else {2})
     results = []
     for threads in (1, 2):
         with threadpool_limits(threads):
-            model = make(n_jobs=threads).fit(X)
-            results.append((model.threshold_, model.anomaly_score(fresh).tobytes()))
+            model = make(n_jobs=threads, **quick).fit(X)
+            results.append((model.threshold_, model.anomaly_score(X).tobytes()))
     assert results[0] == results[1]
     with ThreadPoolExecutor(4) as pool:
-        parts = list(pool.map(model.anomaly_score, np.split(fresh, 8)))
+        parts = list(pool.map(model.anomaly_score, np.split(X, 8)))
     assert np.concatenate(parts).tobytes() == results[0][1]
 
 
@@ -437,16 +450,16 @@ def test_copies_give_the_same_bits(make, tmp_path):
     fresh = orders(200, 1)
     model = make(random_state=np.random.RandomState(0)).fit(orders(300)).calibrate(orders(99, 2))
     model.save(tmp_path / "model")
-    for twin in (
+    for other in (
         ig.load(tmp_path / "model"),
         pickle.loads(pickle.dumps(model)),
         copy.deepcopy(model),
     ):
-        assert type(twin) is type(model)
-        assert twin.threshold_ == model.threshold_
+        assert type(other) is type(model)
+        assert other.threshold_ == model.threshold_
         for method in ("anomaly_score", "explain", "p_values"):
-            assert_array_equal(getattr(twin, method)(fresh), getattr(model, method)(fresh))
-        assert clone(twin).fit(fresh).n_features_in_ == 5
+            assert_array_equal(getattr(other, method)(fresh), getattr(model, method)(fresh))
+        assert clone(other).fit(fresh).n_features_in_ == 5
 
 
 def test_damaged_files_are_refused(make, tmp_path):
@@ -465,14 +478,13 @@ def test_a_wrong_state_under_a_right_checksum_is_refused(make, tmp_path):
     path = tmp_path / "model"
     make().fit(normal(200, 3)).save(path)
     sections = _core.unpack(path.read_bytes())
-    state = sections["python"].decode()
-    wrong = [
-        re.sub(r'"n_columns": 3', '"n_columns": 100000000000', state),
-        re.sub(r'"threshold_": [^,}]+', '"threshold_": NaN', state),
-        state.replace('"schema_"', '"scheme_"'),
-        json.dumps({"class": make.name, "state": {}}),
+    make().fit(normal(200, 2)).save(path)
+    state, narrower = read_tree(dict(sections)), read_tree(_core.unpack(path.read_bytes()))
+    wrong = [state | {"schema": narrower["schema"]}, state | {"threshold": np.nan}]
+    wrong += [
+        {key: value for key, value in state.items() if key != lost} for lost in ("schema", "$kind")
     ]
-    damaged = [sections | {"python": text.encode()} for text in wrong if text != state]
+    damaged = [write_tree(state) for state in wrong]
     damaged += [sections | {name: body[:-1]} for name, body in sections.items() if body]
     for parts in damaged:
         path.write_bytes(_core.pack(parts))
@@ -480,41 +492,35 @@ def test_a_wrong_state_under_a_right_checksum_is_refused(make, tmp_path):
             ig.load(path)
 
 
-def places(node, path=()):
-    """The path to each part of a saved state, except the schema, which has tests of its own."""
-    yield path
-    if isinstance(node, list):
-        for at in range(min(len(node), 2)):
-            yield from places(node[at], (*path, at))
-    elif isinstance(node, dict) and "array" not in node:
-        for key in sorted(node.keys() - {"schema_", "class"}):
-            yield from places(node[key], (*path, key))
+def fields(node):
+    """Each field of a saved state, as its container and key. The schema has tests of its own."""
+    if isinstance(node, dict):
+        keys = sorted(node.keys() - {"schema", "$sections", "$parameters"})
+    else:
+        keys = range(min(len(node), 2)) if isinstance(node, list | tuple) else []
+    for key in keys:
+        if not isinstance(node, tuple):
+            yield node, key
+        yield from fields(node[key])
 
 
-def spoiled(node, sections):
-    """Wrong values for one part of a state, each with the sections that go with it."""
-    if isinstance(node, dict) and "array" in node:
-        name, body, shape = node["array"], sections[node["array"]], node["shape"]
-        yield node, {name: b"\xff" * len(body)}  # NaN, or -1
-        yield node | {"shape": [*shape, 1]}, {}
-        yield node | {"shape": shape[::-1], "dtype": node["dtype"].replace("f", "i")}, {}
-        for empty in ([0], [0, 10**6], [10**6, 0]):
-            yield node | {"shape": empty}, {name: b""}
-    for value in (None, "text", 10**6, []):
-        yield value, {}
+def spoiled(value):
+    """Wrong values for one field."""
+    if isinstance(value, np.ndarray):
+        yield np.full_like(value, np.nan if value.dtype.kind == "f" else -1)
+        yield from (value[..., None], value[1:], value.T[1:].T, np.zeros(value.shape[::-1], int))
+        yield from (np.empty(shape) for shape in ([0], [0, 10**6], [10**6, 0]))
+    yield from (None, "text", 10**6, -1, [])
 
 
-def test_any_wrong_attribute_is_refused_or_harmless(make, tmp_path):
+def test_any_wrong_field_is_refused_or_harmless(make, tmp_path):
     path, frame = tmp_path / "model", orders(200)
     make(threshold=1).fit(frame).calibrate(frame).save(path)
-    sections, refused = _core.unpack(path.read_bytes()), 0
-    for *way, last in list(places(json.loads(sections["python"])))[1:]:
-        state = json.loads(sections["python"])
-        parent = reduce(getitem, way, state)
-        for value, parts in spoiled(parent[last], sections):
-            parent[last] = value
-            parts["python"] = json.dumps(state).encode()
-            path.write_bytes(_core.pack(sections | parts))
+    state, refused = read_tree(_core.unpack(path.read_bytes())), 0
+    for parent, key in list(fields(state)):
+        right = parent[key]
+        for parent[key] in spoiled(right):
+            path.write_bytes(_core.pack(write_tree(state)))
             tracemalloc.start()
             try:
                 model = ig.load(path)
@@ -523,8 +529,9 @@ def test_any_wrong_attribute_is_refused_or_harmless(make, tmp_path):
             finally:
                 peak = tracemalloc.get_traced_memory()[1]
                 tracemalloc.stop()
-            assert peak < 4e6, (way, last, parent[last])
+            assert peak < 4e6, (key, parent[key])
             if model is not None:
                 for method in (model.p_values, model.explain):
-                    assert np.isfinite(method(frame[:20])).all(), (way, last, parent[last])
+                    assert np.isfinite(method(frame[:20])).all(), (key, parent[key])
+        parent[key] = right
     assert refused > 10

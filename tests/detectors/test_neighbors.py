@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import NearestNeighbors
 
 import isogrove as ig
-from isogrove.detectors.dense.neighbor_index import Reference
+from isogrove.detectors.dense.neighbor_index import NeighborIndex
 
 SOURCES = {
     "normal": lambda rng, shape: rng.normal(size=shape),
@@ -26,14 +26,14 @@ def test_the_search_is_exact_in_any_batch(source, n, d, k):
     rng = np.random.default_rng(n)
     points, rows = SOURCES[source](rng, (n, d)), SOURCES[source](rng, (150, d))
     rows[0], rows[1] = points[0], 1e30
-    reference = Reference.of(points)
-    distances, places = reference.nearest(rows, k, skips=0)
+    reference = NeighborIndex.of(points)
+    distances, indices = reference.nearest(rows, k, skips=0)
     assert_allclose(distances, np.sort(cdist(rows, points))[:, :k], rtol=1e-12)
-    assert_allclose(np.linalg.norm(rows[:, None] - reference.points[places], axis=2), distances)
+    assert_allclose(np.linalg.norm(rows[:, None] - reference.points[indices], axis=2), distances)
     for part in (slice(3, 4), slice(5, None, 7)):
         again = reference.nearest(rows[part], k, skips=0)
         assert_array_equal(again[0], distances[part])
-        assert_array_equal(again[1], places[part])
+        assert_array_equal(again[1], indices[part])
 
 
 @pytest.mark.parametrize("source", ["normal", "ties"])
@@ -53,7 +53,7 @@ def test_scores_agree_with_scikit_learn(source, d):
 def test_the_reference_is_bounded_and_the_rate_holds(n):
     X = np.random.default_rng(0).normal(size=(n + 10_000, 6))
     model = ig.NeighborsDetector(max_samples=1000, false_alarm_rate=0.05).fit(X[:n])
-    assert len(model.reference_.points) == 1000
+    assert len(model._index.points) == 1000
     assert 0.035 < model.is_anomaly(X[n:]).mean() < 0.065
 
 

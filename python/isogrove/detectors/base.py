@@ -13,7 +13,6 @@ from sklearn.exceptions import NotFittedError
 
 from isogrove._checks import check_count, check_number, check_seed
 from isogrove._types import Flags, Floats
-from isogrove.detectors.saved import check_floats
 from isogrove.detectors.thresholds import fresh_cut, training_cut
 from isogrove.storage import Array, Field, Model, Part, Real
 from isogrove.table import Rows, Schema
@@ -22,7 +21,25 @@ from isogrove.table import Rows, Schema
 class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
     """The base class of the tabular detectors.
 
-    A method supplies ``_fit``, ``_score``, ``_explain`` and ``_fresh_scores``, all on ``Rows``.
+    A method supplies ``_fit``, ``_score``, ``_explain`` and ``_out_of_sample_scores``.
+
+    Parameters
+    ----------
+    false_alarm_rate : float, default=0.01
+        The share of new, normal rows to flag, unless ``contamination`` or ``threshold`` is given.
+    contamination : float, optional
+        Flag this share of the training rows.
+    threshold : float, optional
+        Flag scores above this, and skip the calibration.
+    columns : dict, optional
+        How to read some columns, instead of what is inferred: a name or position, to "number",
+        "category", "time" or "ignore".
+    bad_cells : {"raise", "missing"}, default="raise"
+        Whether a cell that cannot be used is an error, or a missing value. With "missing", a
+        ``BadCellsWarning`` counts them by column.
+    n_jobs : int, optional
+        At most this many threads; by default, the cores that the process may use. One seed gives
+        the same result at any number.
 
     Attributes
     ----------
@@ -37,6 +54,8 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
     false_alarm_rate: float
     contamination: Any
     threshold: float | None
+    columns: dict[Any, str] | None
+    bad_cells: str
 
     saved_state: ClassVar = {
         "schema": Field("schema_", Part(Schema, features="features")),
@@ -58,8 +77,12 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
         """Blame each feature of each row."""
 
     @abstractmethod
-    def _fresh_scores(self, rows: Rows, seed: int) -> Floats:
+    def _out_of_sample_scores(self, rows: Rows, seed: int) -> Floats:
         """Return scores distributed like those of new rows from the training rows' source."""
+
+    def _accepted(self, rows: Rows) -> Rows:
+        """Refuse or repair newly encoded rows, if the method cannot take them as they are."""
+        return rows
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn what is usual in ``X``, and set the threshold. ``y`` is ignored."""
@@ -150,11 +173,9 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
 
     def _check_loaded(self) -> None:
-        check_number("threshold_", self.threshold_)
         # A view, because the width is only what the file claims.
         self._explain(Rows(np.broadcast_to(0.0, (1, self._feature_count()))))
         normal = getattr(self, "calibration_scores_", np.zeros(1))
-        check_floats("calibration_scores_", normal, None)
         if not normal.size or (normal[1:] < normal[:-1]).any():
             raise ValueError("calibration_scores_ are not in order")
 
@@ -164,7 +185,7 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
 
     def _rows(self, X: Any) -> Rows:
         self._check_fitted()
-        return self.schema_.encode(X, type(self).__name__)
+        return self._accepted(self.schema_.encode(X, type(self).__name__, self.bad_cells))
 
     @contextmanager
     def _fitting(self, X: Any, keep_schema: bool = False) -> Iterator[tuple[Rows, int]]:
@@ -178,7 +199,8 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
             if keep_schema:
                 rows = self._rows(X)
             else:
-                self.schema_, rows = Schema.learn(X)
+                self.schema_, rows = Schema.learn(X, self.columns, self.bad_cells)
+                rows = self._accepted(rows)
             yield rows, seed
         except BaseException:
             self.__dict__ = earlier
@@ -202,7 +224,9 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
         if fixed is not None:
             self.threshold_ = fixed
         elif self.contamination is None:
-            self.threshold_ = fresh_cut(self._fresh_scores(rows, seed), self.false_alarm_rate)
+            self.threshold_ = fresh_cut(
+                self._out_of_sample_scores(rows, seed), self.false_alarm_rate
+            )
         else:
             scores = self._score(rows)
             self.threshold_ = training_cut(scores, self.contamination)

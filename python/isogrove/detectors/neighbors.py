@@ -1,40 +1,23 @@
 """The mean distance to the nearest training rows."""
 
-from abc import abstractmethod
-from functools import partial
-from typing import Any
+from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from isogrove._checks import check_count
 from isogrove._types import Floats
 from isogrove.detectors.dense.blocks import row_sums
-from isogrove.detectors.dense.detector import DenseDetector, draw
-from isogrove.detectors.dense.neighbor_index import Reference
-from isogrove.detectors.dense.whitening import Whitening, share_out
+from isogrove.detectors.dense.detector import InstanceBasedDetector
+from isogrove.detectors.dense.neighbor_index import MAX_NEIGHBORS, NeighborIndex
+from isogrove.detectors.dense.sampling import random_sample
+from isogrove.detectors.dense.whitening import Whitening, divide_among_cells
+from isogrove.storage import Field, Part, Whole
 from isogrove.table import Rows
 
-MAX_NEIGHBORS = 10_000
 
-
-class ReferenceDetector(DenseDetector):
-    """A detector that keeps its training rows, and can leave one out without a second fit."""
-
-    @abstractmethod
-    def _score_block(self, Z: Floats, skips: int = 1) -> Floats:
-        """Score each row as if up to ``skips`` copies of it were not among the kept rows."""
-
-    def _fresh_scores(self, rows: Rows, seed: int) -> Floats:
-        n, size = len(rows), self._fit_size(len(rows))
-        # On a short table, a row's part in the standardising flatters it too.
-        if n > 2 * size or size < max(200, 20 * self.standardizer_.width):
-            return super()._fresh_scores(rows, seed)
-        kept = rows.take(draw(n, size, seed)).take(self._calibration_sample(size, seed))
-        # One copy is the row itself, and any row that is scored passes over one more.
-        return self._apply(partial(self._score_block, skips=2), kept)
-
-
-class NeighborsDetector(ReferenceDetector):
+@dataclass(eq=False, repr=False)
+class NeighborsDetector(InstanceBasedDetector):
     """Score rows by their mean Euclidean distance to the nearest standardised training rows.
 
     The search is exact. One exact copy of a row is passed over, so that a training row is not its
@@ -46,16 +29,10 @@ class NeighborsDetector(ReferenceDetector):
         How many neighbours, 10,000 at the most. A shorter table lends all the rows that it has.
     max_samples : int
         Keep this many training rows at the most, drawn at random. They are saved with the model.
-    false_alarm_rate : float
-        The share of new, normal rows to flag, unless ``contamination`` or ``threshold`` is given.
-    contamination : float, optional
-        Flag this share of the training rows.
-    threshold : float, optional
-        Flag scores above this, and skip the calibration.
-    random_state : int, RandomState or Generator, optional
+    false_alarm_rate, contamination, threshold, columns, bad_cells, n_jobs
+        As in `Detector`.
+    random_state : int, RandomState or Generator, default=0
         Chooses the rows that are kept, and those that set the threshold.
-    n_jobs : int, optional
-        At most this many threads. By default, the cores that the process is allowed.
 
     Attributes
     ----------
@@ -69,24 +46,16 @@ class NeighborsDetector(ReferenceDetector):
     array([False,  True])
     """
 
-    def __init__(
-        self,
-        n_neighbors: int = 5,
-        *,
-        max_samples: int = 10_000,
-        false_alarm_rate: float = 0.01,
-        contamination: float | None = None,
-        threshold: float | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.max_samples = max_samples
-        self.false_alarm_rate = false_alarm_rate
-        self.contamination = contamination
-        self.threshold = threshold
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    n_neighbors: int = 5
+    _: KW_ONLY
+    max_samples: int = 10_000
+
+    kind = "neighbors"
+    saved_state: ClassVar = {
+        "n_neighbors": Field("n_neighbors_", Whole(1, MAX_NEIGHBORS)),
+        "index": Field("_index", Part(NeighborIndex, width="width")),
+        "whitening": Field("_whitening", Part(Whitening, width="width")),
+    }
 
     def _fit_size(self, n: int) -> int:
         return min(n, check_count("max_samples", self.max_samples, 2))
@@ -98,18 +67,15 @@ class NeighborsDetector(ReferenceDetector):
         wanted = check_count("n_neighbors", self.n_neighbors, 1, MAX_NEIGHBORS)
         self.n_neighbors_ = min(wanted, max(len(rows) - 1, 1))
         Z = self._matrix(rows)
-        self.reference_ = Reference.of(Z)
-        self.whitening_ = Whitening.learn(Z[draw(len(Z), 2048, seed)])
-
-    def _check_learned(self, width: int) -> None:
-        check_count("n_neighbors_", self.n_neighbors_, 1, MAX_NEIGHBORS)
-        self.reference_.check(width)
-        self.whitening_.check(width)
+        self._index = NeighborIndex.of(Z)
+        self._whitening = Whitening.learn(Z[random_sample(len(Z), 2048, seed)])
 
     def _score_block(self, Z: Floats, skips: int = 1) -> Floats:
-        return row_sums(self.reference_.nearest(Z, self.n_neighbors_, skips)[0]) / self.n_neighbors_
+        return row_sums(self._index.nearest(Z, self.n_neighbors_, skips)[0]) / self.n_neighbors_
 
     def _blame_block(self, Z: Floats) -> Floats:
         # Whitening brings out the offsets that are small but run against a correlation.
-        offsets = self.reference_.offsets(Z, self.n_neighbors_)
-        return np.add(share_out(1, offsets), share_out(1, self.whitening_(offsets)))
+        offsets = self._index.offsets(Z, self.n_neighbors_)
+        return np.add(
+            divide_among_cells(1, offsets), divide_among_cells(1, self._whitening(offsets))
+        )

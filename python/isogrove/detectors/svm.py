@@ -1,6 +1,8 @@
 """The one-class support vector machine (Schoelkopf et al. 2001), on libsvm."""
 
-from typing import Any, Self
+import math
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn import config_context
@@ -10,9 +12,11 @@ from isogrove._checks import check_choice, check_count, check_number
 from isogrove._types import Floats, Indices
 from isogrove.detectors.dense import rbf
 from isogrove.detectors.dense.blocks import map_blocks, product, squared_norms
-from isogrove.detectors.dense.detector import DenseDetector, draw
-from isogrove.detectors.dense.quadratic import Spread, leave_one_out
-from isogrove.detectors.saved import check_floats
+from isogrove.detectors.dense.detector import DenseDetector
+from isogrove.detectors.dense.quadratic import Covariance, QuadraticForm, leave_one_out
+from isogrove.detectors.dense.sampling import random_sample
+from isogrove.errors import InputError, Option
+from isogrove.storage import Array, Field, Part, Real, Saved, Text, Whole
 from isogrove.table import Rows
 
 _EXACT_ROWS = 3000  # "auto" is exact up to here
@@ -21,6 +25,32 @@ _MATRIX_ROWS = 6000  # a kernel matrix of 290 MB; beyond it, libsvm computes ent
 _LARGEST_COEFFICIENT = 1e12  # keeps the fourth power of a product finite
 
 
+@dataclass
+class Kernel(Saved):
+    """The kernel of a fit, which a later ``set_params`` does not change."""
+
+    name: str
+    gamma: float
+    degree: int
+    coef0: float
+
+    saved_state: ClassVar = {"name": Text(), "gamma": Real(), "degree": Whole(), "coef0": Real()}
+
+    def __post_init__(self) -> None:
+        check_choice("kernel", self.name, ("rbf", "linear", "poly", "sigmoid"))
+        self.gamma = check_number("gamma", self.gamma, 0, _LARGEST_COEFFICIENT)
+        self.degree = check_count("degree", self.degree, 1, 4)
+        self.coef0 = check_number("coef0", self.coef0, -_LARGEST_COEFFICIENT, _LARGEST_COEFFICIENT)
+
+    def __call__(self, products: Floats) -> Floats:
+        """Turn inner products into the values of any kernel but "rbf"."""
+        if self.name == "linear":
+            return products
+        inner = self.gamma * products + self.coef0
+        return np.tanh(inner) if self.name == "sigmoid" else inner**self.degree
+
+
+@dataclass(eq=False, repr=False)
 class OneClassSVMDetector(DenseDetector):
     """Score rows by how little they resemble the support vectors of a one-class SVM.
 
@@ -43,10 +73,10 @@ class OneClassSVMDetector(DenseDetector):
     approximate : bool or "auto", default="auto"
         Expand the kernel over a random sample of the rows, sized for about 1,000 support
         vectors, so that time is linear in the rows. "auto" does so above 3,000 rows.
-    false_alarm_rate, contamination, threshold, n_jobs
-        As in `GaussianDetector`.
+    false_alarm_rate, contamination, threshold, columns, bad_cells, n_jobs
+        As in `Detector`.
     random_state : int, RandomState or Generator, optional
-        Draws that sample.
+        SubsampleNeighbors that sample.
 
     Attributes
     ----------
@@ -66,34 +96,29 @@ class OneClassSVMDetector(DenseDetector):
     array([ True])
     """
 
-    support_: Indices
+    nu: float = 0.5
+    _: KW_ONLY
+    kernel: str = "rbf"
+    gamma: float | str = "scale"
+    degree: int = 3
+    coef0: float = 0.0
+    approximate: bool | str = "auto"
+    random_state: Any = None
 
-    def __init__(
-        self,
-        nu: float = 0.5,
-        *,
-        kernel: str = "rbf",
-        gamma: float | str = "scale",
-        degree: int = 3,
-        coef0: float = 0.0,
-        approximate: bool | str = "auto",
-        false_alarm_rate: float = 0.01,
-        contamination: float | None = None,
-        threshold: float | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.nu = nu
-        self.kernel = kernel
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
-        self.approximate = approximate
-        self.false_alarm_rate = false_alarm_rate
-        self.contamination = contamination
-        self.threshold = threshold
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    kind = "svm"
+    saved_state: ClassVar = {
+        "kernel": Field("_kernel", Part(Kernel)),
+        "support": Field("support_", Array("vectors", dtype=np.integer, low=0)),
+        "support_vectors": Field("support_vectors_", Array("vectors", "width")),
+        "weights": Field("weights_", Array("vectors", low=math.ulp(0))),
+        "centre_norm": Field("_centre_norm", Real()),
+        "blame_form": Field("_blame_form", Part(QuadraticForm, width="width")),
+    }
+
+    @property
+    def gamma_(self) -> float:
+        """The kernel's coefficient."""
+        return self._kernel.gamma
 
     def _fit_size(self, n: int) -> int:
         check_choice("approximate", self.approximate, ("auto", True, False))
@@ -105,39 +130,24 @@ class OneClassSVMDetector(DenseDetector):
     def _fit(self, rows: Rows, seed: int) -> None:
         super()._fit(rows, seed)
         if (size := self._fit_size(len(rows))) < len(rows):
-            self.support_ = draw(len(rows), size, seed)[self.support_]
-
-    def _check_kernel(self) -> None:
-        check_choice("kernel", self.kernel, ("rbf", "linear", "poly", "sigmoid"))
-        check_count("degree", self.degree, 1, 4)
-        check_number("coef0", self.coef0, -_LARGEST_COEFFICIENT, _LARGEST_COEFFICIENT)
-
-    def _check_learned(self, width: int) -> None:
-        self._check_kernel()
-        check_number("gamma_", self.gamma_, 0, _LARGEST_COEFFICIENT)
-        check_number("centre_norm_", self.centre_norm_)
-        check_floats("support_vectors_", self.support_vectors_, None, width)
-        check_floats("weights_", self.weights_, len(self.support_vectors_))
-        check_number("the least of weights_", self.weights_.min(), 0, 1, "(]")
-        self.blame_.check(width)
+            self.support_: Indices = random_sample(len(rows), size, seed)[self.support_]
 
     def _learn(self, rows: Rows, seed: int) -> None:
-        self._check_kernel()
+        self._kernel = Kernel(self.kernel, self._gamma(), self.degree, self.coef0)
         Z = self._matrix(rows)
-        self.gamma_ = self._gamma()
         weights = self._solve(Z)
         self.support_ = np.flatnonzero(weights)
         self.weights_ = weights[self.support_] / weights.sum()
         vectors = self.support_vectors_ = Z[self.support_]
-        self.centre_norm_ = 0.0
-        if self.kernel != "rbf":
+        self._centre_norm = 0.0
+        if self._kernel.name != "rbf":
             gram = self._kernel(vectors @ vectors.T)
-            self.centre_norm_ = float(self.weights_ @ gram @ self.weights_)
-        self.blame_ = Spread.for_blame(Z)
+            self._centre_norm = float(self.weights_ @ gram @ self.weights_)
+        self._blame_form = Covariance.blame_form(Z)
 
     def _gamma(self) -> float:
         if not isinstance(self.gamma, str):
-            return check_number("gamma", self.gamma, 0, _LARGEST_COEFFICIENT)
+            return self.gamma
         check_choice("gamma", self.gamma, ("scale", "auto"))
         if self.gamma == "auto":
             return 1.0 / self.standardizer_.width
@@ -149,10 +159,11 @@ class OneClassSVMDetector(DenseDetector):
         if self.nu == 1 or n == 1:  # every weight is at its bound, which libsvm cannot report
             return np.ones(n)
         if n > _MATRIX_ROWS:
-            if self.kernel != "rbf":
-                raise ValueError(
-                    f"approximate=False takes at most {_MATRIX_ROWS:,} rows with "
-                    f"kernel={self.kernel!r}; got {n:,}: use approximate='auto'"
+            if self._kernel.name != "rbf":
+                raise InputError(
+                    f"an exact fit takes at most {_MATRIX_ROWS:,} rows with the {self.kernel} "
+                    f"kernel; got {n:,}: use ",
+                    Option("approximate", "auto"),
                 )
             machine, data = OneClassSVM(nu=self.nu, gamma=self.gamma_, cache_size=500), Z
         else:
@@ -164,7 +175,7 @@ class OneClassSVMDetector(DenseDetector):
         return weights
 
     def _gram(self, Z: Floats) -> Floats:
-        if self.kernel == "rbf":
+        if self._kernel.name == "rbf":
             return rbf.gram(Z, self.gamma_)
         # Minus half the squared distances turns libsvm's problem into the sphere's.
         gram = self._kernel(Z @ Z.T)
@@ -174,12 +185,6 @@ class OneClassSVMDetector(DenseDetector):
         gram /= abs(gram.mean()) or 1.0  # libsvm's tolerance is absolute
         return gram
 
-    def _kernel(self, products: Floats) -> Floats:
-        if self.kernel == "linear":
-            return products
-        inner = self.gamma_ * products + self.coef0
-        return np.tanh(inner) if self.kernel == "sigmoid" else inner**self.degree
-
     def _working_width(self) -> int:
         return sum(self.support_vectors_.shape)
 
@@ -187,39 +192,39 @@ class OneClassSVMDetector(DenseDetector):
         return rbf.Mixture(self.support_vectors_, self.weights_, self.gamma_)
 
     def _score(self, rows: Rows) -> Floats:
-        if self.kernel == "rbf":  # laid out once, not for each block
-            return self._apply(self._mixture().surprise, rows)
+        if self._kernel.name == "rbf":  # laid out once, not for each block
+            return self._apply(self._mixture().minus_log, rows)
         return super()._score(rows)
 
     def _score_block(self, Z: Floats) -> Floats:
-        if self.kernel == "rbf":
-            return self._mixture().surprise(Z)
+        if self._kernel.name == "rbf":
+            return self._mixture().minus_log(Z)
         near = product(self._kernel(product(Z, self.support_vectors_.T)), self.weights_[:, None])
-        squared = self._kernel(squared_norms(Z)) - 2 * near[:, 0] + self.centre_norm_
+        squared = self._kernel(squared_norms(Z)) - 2 * near[:, 0] + self._centre_norm
         return np.sqrt(np.maximum(squared, 0.0))
 
     def _blame_block(self, Z: Floats) -> Floats:
-        if self.kernel == "rbf":
+        if self._kernel.name == "rbf":
             Z -= self._mixture().nearest_mean(Z)
-        return self.blame_.relief(Z) + Z * Z
+        return self._blame_form.contributions(Z) + Z * Z
 
-    def _fresh_scores(self, rows: Rows, seed: int) -> Floats:
+    def _out_of_sample_scores(self, rows: Rows, seed: int) -> Floats:
         n = len(rows)
-        # Rows far inside the share nu all have the greatest weight, so that without one of them
-        # the others hardly move: leaving it out is dropping its term.
-        simple = self.kernel == "rbf" and self.nu >= 10 * self.false_alarm_rate
+        # If nu is far above the false-alarm rate, the strangest rows all have the greatest weight.
+        # Refitting without one hardly moves the others, so it is enough to drop its term.
+        simple = self._kernel.name == "rbf" and self.nu >= 10 * self.false_alarm_rate
         if not (simple and 5 * rows.width <= n <= self._fit_size(n) and len(self.support_) >= 10):
-            return super()._fresh_scores(rows, seed)
+            return super()._out_of_sample_scores(rows, seed)
         mixture, Z = self._mixture(), self.support_vectors_
-        # Each row also leaves the mean and deviation.
-        apart = np.clip(np.sqrt(leave_one_out(Z * Z, n)), np.abs(Z), self.standardizer_.far)
+        # Standardise each row by the mean and deviation of the others.
+        apart = np.clip(np.sqrt(leave_one_out(Z * Z, n)), np.abs(Z), self.standardizer_.unseen)
         Z = np.copysign(apart, Z)
         parts = map_blocks(lambda own: mixture.without(own, Z[own]), len(Z), len(Z), self.n_jobs)
         scores = self._score(rows)
         scores[self.support_] = np.maximum(scores[self.support_], np.concatenate(list(parts)))
         return scores
 
-    def _twin(self) -> Self:
-        twin = super()._twin()
-        twin.gamma = self.gamma_
-        return twin
+    def _fold_clone(self) -> Self:
+        clone = super()._fold_clone()
+        clone.gamma = self.gamma_
+        return clone

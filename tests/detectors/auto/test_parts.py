@@ -1,15 +1,16 @@
 """The parts of AutoDetector, each against a slow and direct computation."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.linalg import sqrtm
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
-from isogrove.detectors.auto.reconstruction import Surface
-from isogrove.detectors.auto.subsamples import Draws
-from isogrove.detectors.auto.trimmed import Bulk
+from isogrove.detectors.auto.reconstruction import LocalReconstruction
+from isogrove.detectors.auto.subsamples import SubsampleNeighbors
+from isogrove.detectors.auto.trimmed import TrimmedModel
 from isogrove.detectors.dense.whitening import Whitening
 
 
@@ -20,19 +21,22 @@ def rng():
 
 @pytest.mark.parametrize(("n", "d"), [(3, 2), (400, 1), (400, 20), (100, 2000)])
 def test_the_tables_give_the_city_block_distance(rng, n, d):
-    draws = Draws.of(rng.normal(size=(n, d)), 16, rng)
+    draws = SubsampleNeighbors.of(rng.normal(size=(n, d)), 16, rng)
     rows = rng.normal(size=(40, d)) * np.geomspace(0.1, 1e6, 40)[:, None]
     nearest = [cdist(rows, draw, "cityblock").min(axis=1) for draw in draws.rows.transpose(1, 0, 2)]
     assert_allclose(draws.distances(rows), np.mean(nearest, axis=0) / d, rtol=1e-12, atol=0.04)
 
 
-def test_whitening_is_the_inverse_root_of_the_ridged_covariance(rng):
+def test_whitening_is_the_inverse_root_of_a_ridged_covariance(rng):
     Z = rng.normal(size=(1000, 5)) @ rng.normal(size=(5, 5))
-    covariance = Z.T @ Z / 1000
-    ridge = (0.01 + 0.005**2) * covariance.trace() / 5
-    expected = Z @ np.linalg.inv(sqrtm(covariance + ridge * np.eye(5)))
-    expected *= np.linalg.norm(Z) / np.linalg.norm(expected)
-    assert_allclose(Whitening.learn(Z)(Z), expected, atol=1e-9)
+    covariance, whitening = Z.T @ Z / 1000, Whitening.learn(Z)
+    matrix = whitening(np.eye(5))
+    assert_allclose(matrix, matrix.T, atol=1e-12)
+    target, basis = np.linalg.inv(matrix @ matrix), np.stack([covariance, np.eye(5)], axis=-1)
+    weights = np.linalg.lstsq(basis.reshape(25, 2), target.ravel(), rcond=None)[0]
+    assert_allclose(basis @ weights, target, atol=1e-9)
+    assert 0 < weights[1] / weights[0] < covariance.diagonal().mean() / 10  # a small ridge
+    assert np.linalg.norm(whitening(Z)) == pytest.approx(np.linalg.norm(Z))
 
 
 def test_a_wide_whitening_removes_a_common_factor(rng):
@@ -41,30 +45,32 @@ def test_a_wide_whitening_removes_a_common_factor(rng):
     assert abs(correlations.mean()) < 0.01
 
 
-@pytest.mark.parametrize("n", [16, 200])
-def test_the_local_distance_is_near_that_of_an_exact_search(rng, n):
-    Z = rng.normal(size=(n, 6))
-    bulk = Bulk.learn(Z, [], rng, None)
-    white = bulk.whitening(np.vstack([Z, rng.normal(size=(100, 6))]))
-    ordered = np.sort(cdist(white, bulk.sample))
-    exact = np.vstack([ordered[:n, 1:4], ordered[n:, :3]]).mean(axis=1) / np.sqrt(6)
-    ratio = bulk._local(white) / exact
+@pytest.mark.parametrize(("k", "groups", "excess"), [(1, 64, 1e-9), (4, 64, 1e-9), (3, 20, 0.03)])
+def test_the_local_distance_against_an_exact_search(rng, k, groups, excess):
+    Z = rng.normal(size=(60, 6))  # with a group for each row, the search is exact
+    model = replace(TrimmedModel.learn(Z, [], rng, None), n_neighbors=k, groups=groups)
+    white = model.whitening(np.vstack([Z, rng.normal(size=(100, 6))]))
+    ordered = np.sort(cdist(white, model.sample))
+    exact = np.vstack([ordered[:60, 1 : k + 1], ordered[60:, :k]]).mean(axis=1) / np.sqrt(6)
+    ratio = model._local(white) / exact
     assert ratio.min() > 1 - 1e-9
-    assert ratio.mean() < (1 + 1e-9 if n == 16 else 1.03)
+    assert ratio.mean() < 1 + excess
 
 
-def test_the_surface_score_against_an_optimiser(rng):
+@pytest.mark.parametrize(("k", "penalty"), [(4, 1.0), (12, 0.05)])
+def test_the_reconstruction_against_an_optimiser(rng, k, penalty):
     Z, rows = rng.normal(size=(200, 5)), rng.normal(size=(3, 5))
-    surface = Surface.learn(Z, rng)
-    for row, score in zip(rows, surface.score(rows), strict=True):
+    learned = LocalReconstruction.learn(Z, rng)
+    model = replace(learned, n_neighbors=k, penalty=penalty, plain_neighbors=2, plain_weight=0.7)
+    for row, score in zip(rows, model.score(rows), strict=True):
         distances = np.linalg.norm(Z - row, axis=1)
-        near, lengths = Z[distances.argsort()[:16]], np.sort(distances)[:16]
+        near, lengths = Z[distances.argsort()[:k]], np.sort(distances)[:k]
         best = minimize(
-            lambda w, row, near, d: np.sum((row - w @ near) ** 2) + 0.2 * np.sum((w * d) ** 2),
-            np.full(16, 1 / 16),
+            lambda w, row, near, d: np.sum((row - w @ near) ** 2) + penalty * np.sum((w * d) ** 2),
+            np.full(k, 1 / k),
             (row, near, lengths),
             constraints={"type": "eq", "fun": lambda w: w.sum() - 1},
             tol=1e-13,
         )
-        white = np.linalg.norm(surface.whitening((row - best.x @ near)[None]))
-        assert_allclose(score, np.sqrt(best.fun) + 0.25 * lengths[:5].mean() + white, rtol=1e-4)
+        white = np.linalg.norm(model.whitening((row - best.x @ near)[None]))
+        assert_allclose(score, np.sqrt(best.fun) + 0.7 * lengths[:2].mean() + white, rtol=1e-4)

@@ -5,7 +5,7 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 
 import isogrove as ig
-from isogrove.detectors.dense.quadratic import MAX_ORDER, leave_one_out
+from isogrove.detectors.dense.quadratic import MAX_SIZE, leave_one_out
 
 
 def table(n, d, seed=0):
@@ -84,6 +84,6 @@ def test_a_usual_gap_gives_the_distance_of_the_other_columns():
 
 @pytest.mark.parametrize("make", [ig.GaussianDetector, ig.PCADetector, ig.MCDDetector])
 def test_a_covariance_out_of_reach_is_refused(make):
-    X = np.broadcast_to(np.arange(MAX_ORDER + 1.0)[:, None], (MAX_ORDER + 1, MAX_ORDER + 1))
+    X = np.broadcast_to(np.arange(MAX_SIZE + 1.0)[:, None], (MAX_SIZE + 1, MAX_SIZE + 1))
     with pytest.raises(ValueError, match="at most 5,000"):
         make().fit(X)

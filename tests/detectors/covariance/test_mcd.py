@@ -96,6 +96,13 @@ def test_hardly_more_rows_than_columns_raise_no_flood_of_alarms(n):
     assert np.mean(rates) < 0.04
 
 
+def test_a_table_too_wide_for_any_random_start():
+    X = np.random.default_rng(0).normal(size=(1000, 200))
+    X[:100] += 1
+    scores = fit(X, threshold=1).anomaly_score(X)
+    assert scores[:100].min() > scores[100:].max()
+
+
 @pytest.mark.parametrize("share", [0.4, 1.1, "half"])
 def test_a_bad_support_fraction_is_named(share):
     with pytest.raises(ValueError, match="support_fraction"):

@@ -8,7 +8,7 @@ from isogrove._types import Floats
 from isogrove.detectors.dense.standardizer import Standardizer
 from isogrove.table.features import Feature
 
-_TAIL = 0.01  # more wild values than this would take all the alarms in any case
+_TAIL = 0.01  # more extreme values than this would take all the alarms in any case
 
 
 def usual_range(X: Floats) -> tuple[Floats, Floats]:
@@ -27,20 +27,23 @@ def usual_range(X: Floats) -> tuple[Floats, Floats]:
     return low, high
 
 
-def discount_wild_values(old: Standardizer, X: Floats) -> Standardizer:
+def winsorize(old: Standardizer, X: Floats) -> Standardizer:
     """Standardise again where a value such as 999999 would flatten the rest of its column.
 
-    Values are pulled in to one span beyond the usual range.
+    Values are clipped to the usual range, widened on each side by its own length.
     """
     centre, scale = old.centre.copy(), old.scale.copy()
     low, high = usual_range(X)
     with np.errstate(all="ignore"):
         span = high - low
-        wild = (low - np.fmin.reduce(X) > span) | (np.fmax.reduce(X) - high > span)
-        wild[[expansion.feature for expansion in old.expansions]] = False
-        for j in np.flatnonzero(wild):
-            tamed = np.clip((X[:, j] - low[j]) / span[j], -1, 2)
-            centre[j], scale[j] = low[j] + span[j] * np.nanmean(tamed), span[j] * np.nanstd(tamed)
+        extreme = (low - np.fmin.reduce(X) > span) | (np.fmax.reduce(X) - high > span)
+        extreme[[expansion.feature for expansion in old.expansions]] = False
+        for j in np.flatnonzero(extreme):
+            clipped = np.clip((X[:, j] - low[j]) / span[j], -1, 2)
+            centre[j], scale[j] = (
+                low[j] + span[j] * np.nanmean(clipped),
+                span[j] * np.nanstd(clipped),
+            )
     return replace(old, centre=centre, scale=scale)
 
 
@@ -55,13 +58,13 @@ def discount_rare_flags(old: Standardizer, features: list[Feature]) -> Standardi
             scale[j] /= _discount(min(old.centre[j], 1 - old.centre[j]))
     for expansion in old.expansions:
         counts, columns = features[expansion.feature].counts, expansion.columns.copy()
-        columns[columns != old.far] *= _discount(1 - max(counts) / sum(counts))
+        columns[columns != old.unseen] *= _discount(1 - max(counts) / sum(counts))
         expansions.append(replace(expansion, columns=columns))
     return replace(old, scale=scale, expansions=expansions)
 
 
 def _discount(share: float) -> float:
-    """The wanted step over the standardised one. Both are 2 for answers that are equally common."""
+    """The wanted distance between two answers over their standardised one; 1 at equal shares."""
     if not 0 < share < 0.5:
         return 1.0
     return float(np.sqrt((4 + 2 * np.log((1 - share) / share)) * share * (1 - share)))

@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils import check_array
@@ -12,18 +13,20 @@ from isogrove._checks import check_choice, check_count, check_number
 from isogrove._types import Floats, Indices
 from isogrove.detectors.autoencoder.training import Singles, Trainer
 from isogrove.detectors.dense.blocks import by_column, product, squared_norms
-from isogrove.detectors.dense.detector import DenseDetector, draw
-from isogrove.detectors.dense.quadratic import Spread
-from isogrove.detectors.saved import check_floats
+from isogrove.detectors.dense.detector import DenseDetector
+from isogrove.detectors.dense.quadratic import Covariance, QuadraticForm
+from isogrove.detectors.dense.sampling import random_sample
 from isogrove.detectors.thresholds import calibration_size
+from isogrove.errors import InputError, Option
+from isogrove.storage import Array, Field, List, Map, Maybe, Part, Real, Text
 from isogrove.table import Rows
 
 MAX_WEIGHTS = 50_000_000
 _RATES = {"adam": 0.003, "sgd": 0.01}
 _DIVERGED = 100.0  # a network that outputs nothing has a loss of 1
 _FARTHEST = 0.01  # the share of training rows that does not widen the code's range
-_ROWS_A_COLUMN = 20
-_CELLS_A_WEIGHT = 20  # from here, the network flatters its own rows too little to move the cut
+_ROWS_A_COLUMN = 20  # with fewer, the network can learn its rows by heart
+_CELLS_A_WEIGHT = 20  # with this many, training rows score as new ones do
 
 # When ``epochs`` is not given:
 _MOST_ROWS = 50_000
@@ -33,6 +36,7 @@ _GAIN = 0.02
 _SKIPPED = 0.1  # the share of rows, those reproduced worst, that an epoch leaves out
 
 
+@dataclass(eq=False, repr=False)
 class AutoencoderDetector(DenseDetector):
     """Score rows by the sum of squared errors with which a ReLU network reproduces them.
 
@@ -57,10 +61,10 @@ class AutoencoderDetector(DenseDetector):
         The share of rows, drawn at random, that is held out for ``history_["val_loss"]``.
     verbose : bool, default=False
         Write each epoch's losses to standard error.
-    false_alarm_rate, contamination, threshold, n_jobs
-        As in `GaussianDetector`. Training uses one thread.
+    false_alarm_rate, contamination, threshold, columns, bad_cells, n_jobs
+        As in `Detector`. Training uses one thread.
     random_state : int, RandomState or Generator, optional
-        Draws the first weights, the split and the batches.
+        SubsampleNeighbors the first weights, the split and the batches.
 
     Attributes
     ----------
@@ -77,34 +81,24 @@ class AutoencoderDetector(DenseDetector):
     100
     """
 
-    def __init__(
-        self,
-        hidden_layers: Sequence[int] | str = "auto",
-        *,
-        optimizer: str = "adam",
-        learning_rate: float | None = None,
-        epochs: int | None = None,
-        batch_size: int | None = None,
-        validation_split: float = 0.1,
-        verbose: bool = False,
-        false_alarm_rate: float = 0.01,
-        contamination: float | None = None,
-        threshold: float | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.hidden_layers = hidden_layers
-        self.optimizer = optimizer
-        self.learning_rate = learning_rate
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.validation_split = validation_split
-        self.verbose = verbose
-        self.false_alarm_rate = false_alarm_rate
-        self.contamination = contamination
-        self.threshold = threshold
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    hidden_layers: Sequence[int] | str = "auto"
+    _: KW_ONLY
+    optimizer: str = "adam"
+    learning_rate: float | None = None
+    epochs: int | None = None
+    batch_size: int | None = None
+    validation_split: float = 0.1
+    verbose: bool = False
+    random_state: Any = None
+
+    kind = "autoencoder"
+    saved_state: ClassVar = {
+        "coefs": Field("coefs_", List(Array(None, None), "layers")),
+        "intercepts": Field("intercepts_", List(Array(None), "layers")),
+        "code_range": Field("_code_range", Maybe(Array(2, None))),
+        "history": Field("history_", Map(Text("loss", "val_loss"), List(Real(finite=False)), 2)),
+        "blame_form": Field("_blame_form", Part(QuadraticForm, width="width")),
+    }
 
     def encode(self, X: Any) -> Floats:
         """Return each row's code: the output of the narrowest layer."""
@@ -120,7 +114,7 @@ class AutoencoderDetector(DenseDetector):
         codes = check_array(codes, dtype=np.float64, input_name="codes")
         depth = self._code_depth()
         if codes.shape[1] != len(self.coefs_[depth]):
-            raise ValueError(
+            raise InputError(
                 f"codes has {codes.shape[1]} columns, but the code has {len(self.coefs_[depth])}; "
                 "pass what encode returns"
             )
@@ -148,14 +142,14 @@ class AutoencoderDetector(DenseDetector):
         with np.errstate(all="ignore"):
             self._train(trainer, np.delete(table, held_out, axis=0), table[held_out], rng)
         self.coefs_, self.intercepts_ = trainer.weights()
-        self.code_range_: Floats | None = None
+        self._code_range: Floats | None = None
         if isinstance(self.hidden_layers, str):
             # ReLU layers extrapolate, and would reproduce a far row in line with the rest.
             usual = _lowest(squared_norms(table), _FARTHEST)
             sample = table[usual[:: -(-len(usual) // _MOST_ROWS)]]
             codes = self._forward(sample[:, :-1].astype(np.float64), 0, self._code_depth())
-            self.code_range_ = np.array([codes.min(axis=0), codes.max(axis=0)])
-        self.blame_ = Spread.for_blame(table[:, :-1])
+            self._code_range = np.array([codes.min(axis=0), codes.max(axis=0)])
+        self._blame_form = Covariance.blame_form(table[:, :-1])
 
     def _sizes(self) -> list[int]:
         width, hidden = self.standardizer_.width, self.hidden_layers
@@ -168,15 +162,15 @@ class AutoencoderDetector(DenseDetector):
         sizes = [width, *(check_count("each of hidden_layers", size) for size in hidden), width]
         weights = sum(inputs * outputs for inputs, outputs in pairwise(sizes))
         if weights > MAX_WEIGHTS:
-            raise ValueError(
-                f"hidden_layers={hidden!r} on {width:,} columns has {weights:,} weights; "
-                f"the limit is {MAX_WEIGHTS:,}"
+            raise InputError(
+                Option("hidden_layers", hidden),
+                f" on {width:,} columns has {weights:,} weights; the limit is {MAX_WEIGHTS:,}",
             )
         return sizes
 
     def _held_out(self, n: int, seed: int) -> Indices:
         share = check_number("validation_split", self.validation_split, 0, 1, "[)")
-        return draw(n, min(max(round(share * n), int(share > 0)), n - 1), seed)
+        return random_sample(n, min(max(round(share * n), int(share > 0)), n - 1), seed)
 
     def _train(
         self, trainer: Trainer, training: Singles, validation: Singles, rng: np.random.Generator
@@ -217,17 +211,12 @@ class AutoencoderDetector(DenseDetector):
                 f"{trainer.learning_rate:g}" + ("" if trainer.adam else ", or use optimizer='adam'")
             )
 
-    def _check_learned(self, width: int) -> None:
-        check_count("the number of layers", len(self.coefs_), 2)
-        inputs = width
-        for layer, bias in zip(self.coefs_, self.intercepts_, strict=True):
-            check_floats("intercepts_", bias, None)
-            check_floats("coefs_", layer, inputs, check_count("a layer's size", len(bias)))
-            inputs = len(bias)
-        check_count("the last layer's size", inputs, width, width)
-        if self.code_range_ is not None:
-            check_floats("code_range_", self.code_range_, 2, len(self.intercepts_[1]))
-        self.blame_.check(width)
+    def _check_loaded(self) -> None:
+        sizes = [self.standardizer_.width, *map(len, self.intercepts_)]
+        chained = [layer.shape for layer in self.coefs_] == list(pairwise(sizes))
+        if not (chained and len(sizes) > 2 and min(sizes) and sizes[-1] == sizes[0]):
+            raise ValueError("its layers do not fit together")
+        super()._check_loaded()
 
     def _code_depth(self) -> int:
         return 1 + int(np.argmin([len(bias) for bias in self.intercepts_[:-1]]))
@@ -238,8 +227,8 @@ class AutoencoderDetector(DenseDetector):
             values = by_column(np.add, values, self.intercepts_[depth], out=values)
             if depth < len(self.coefs_) - 1:
                 np.maximum(values, 0.0, out=values)
-            if self.code_range_ is not None and depth == 1:
-                np.clip(values, *self.code_range_, out=values)
+            if self._code_range is not None and depth == 1:
+                np.clip(values, *self._code_range, out=values)
         return values
 
     def _working_width(self) -> int:
@@ -251,31 +240,35 @@ class AutoencoderDetector(DenseDetector):
 
     def _blame_block(self, Z: Floats) -> Floats:
         # The code spreads one cell's fault over the errors of others; the second term locates it.
-        return np.square(Z - self._forward(Z)) + self.blame_.relief(Z)
+        return np.square(Z - self._forward(Z)) + self._blame_form.contributions(Z)
 
-    def _fresh_scores(self, rows: Rows, seed: int) -> Floats:
+    def _out_of_sample_scores(self, rows: Rows, seed: int) -> Floats:
         n = len(rows)
         if self._fit_size(n) < n:
-            return super()._fresh_scores(rows, seed)
-        if n < _ROWS_A_COLUMN * rows.width:  # the network can learn these rows by heart
-            return self._cross_scores(rows, seed)
+            return super()._out_of_sample_scores(rows, seed)
+        if n < _ROWS_A_COLUMN * rows.width:
+            return self._cross_validated_scores(rows, seed)
         held_out = self._held_out(n, seed)
         if len(held_out) >= calibration_size(self.false_alarm_rate) / 2:
             return self._score(rows.take(held_out[self._calibration_sample(len(held_out), seed)]))
-        # Too few rows are held out to show the tail. They do show how the others are flattered.
+        # Too few rows are held out to show the tail of the scores. So take the training rows'
+        # scores, and multiply them by how much higher the held-out rows score.
         own = self._score(rows.take(self._calibration_sample(n, seed)))
         weights = sum(layer.size for layer in self.coefs_)
         if n * self.standardizer_.width >= _CELLS_A_WEIGHT * weights:
             return own
-        judge = self
+        validated = self
         if len(held_out) < 0.05 * n:
-            judge = self._twin()
-            judge.validation_split = 0.1
-            judge._fit(rows, seed)
-        # Where the worst rows were skipped, the tail is flattered far less than the body.
-        return own * float(judge._flattery(rows, seed) ** (0.25 if self.epochs is None else 1.0))
+            validated = self._fold_clone()
+            validated.validation_split = 0.1
+            validated._fit(rows, seed)
+        # Automatic training skips the highest-scoring rows, so these are nearly out of sample
+        # already, and get only the fourth root of that factor.
+        return own * float(
+            validated._optimism(rows, seed) ** (0.25 if self.epochs is None else 1.0)
+        )
 
-    def _flattery(self, rows: Rows, seed: int) -> float:
+    def _optimism(self, rows: Rows, seed: int) -> float:
         """How many times higher the held-out rows score than the others, in their upper halves."""
         scores, held_out = self._score(rows), self._held_out(len(rows), seed)
         fresh, own = (
@@ -284,10 +277,10 @@ class AutoencoderDetector(DenseDetector):
         )
         return float(fresh / own) if fresh > own > 0 else 1.0
 
-    def _twin(self) -> Self:
-        twin = super()._twin()
-        twin.verbose = False
-        return twin
+    def _fold_clone(self) -> Self:
+        clone = super()._fold_clone()
+        clone.verbose = False
+        return clone
 
 
 def _lowest(losses: Any, skipped: float) -> Indices:

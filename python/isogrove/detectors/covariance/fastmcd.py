@@ -31,12 +31,12 @@ def best_subset(Z: Floats, h: int, rng: np.random.Generator) -> Flags:
         A[:, 1:] = Z if size == n else Z[order[:size]]
         share = -(-h * size // n)
         if scatters is None:
-            subsets, scatters, volumes = _concentrate(A, _starts(A, rng), share, 2)
-            scatters = scatters[_best(volumes, finalists)]
+            subsets, scatters, log_dets = _concentrate(A, _starts(A, rng), share, 2)
+            scatters = scatters[_best(log_dets, finalists)]
         elif stage == 1:  # the first sample may have held more than its share of outliers
-            scatters = np.concatenate([scatters, _steady_starts(A)])
-        subsets, scatters, volumes = _concentrate(A, scatters, share, 100 if size == n else 8)
-        best = _best(volumes, finalists if stage == 0 else 1)
+            scatters = np.concatenate([scatters, _deterministic_starts(A)])
+        subsets, scatters, log_dets = _concentrate(A, scatters, share, 100 if size == n else 8)
+        best = _best(log_dets, finalists if stage == 0 else 1)
         subsets, scatters = subsets[best], scatters[best]
     if len(sizes) == 0 and h < n:
         subsets = _exchange(A, subsets)
@@ -47,41 +47,42 @@ def best_subset(Z: Floats, h: int, rng: np.random.Generator) -> Flags:
 
 def _starts(A: Floats, rng: np.random.Generator) -> Floats:
     n, width = A.shape
+    # On a wide table this may be 0, which leaves the deterministic starts.
     count = int(min(_STARTS, 4 * n, _START_WORK / (n * width**2)))
     picks = np.argpartition(rng.random((count, n)), width - 1, axis=1)[:, :width]
-    return np.concatenate([_steady_starts(A), _scatters(A, picks)])
+    return np.concatenate([_deterministic_starts(A), _scatters(A, picks)])
 
 
-def _steady_starts(A: Floats) -> Floats:
-    """Starts that need no luck: all rows, and the half nearest the median in three measures."""
+def _deterministic_starts(A: Floats) -> Floats:
+    """Starts without chance: all rows, and the half nearest the median in three measures."""
     Z = A[:, 1:]
     norms = squared_norms(Z)
     signs = Z / np.sqrt(np.where(norms > 0, norms, 1.0))[:, None]
-    turned = Z @ np.linalg.eigh(signs.T @ signs)[1]
+    rotated = Z @ np.linalg.eigh(signs.T @ signs)[1]
     half = len(A) // 2
-    turned = np.abs(turned - np.partition(turned, half, axis=0)[half])
-    spread = np.partition(turned, half, axis=0)[half]
-    turned /= np.maximum(spread, _RIDGE)
-    distances = np.array([norms, squared_norms(turned), np.abs(Z).max(axis=1)])
+    rotated = np.abs(rotated - np.partition(rotated, half, axis=0)[half])
+    mad = np.partition(rotated, half, axis=0)[half]
+    rotated /= np.maximum(mad, _RIDGE)
+    distances = np.array([norms, squared_norms(rotated), np.abs(Z).max(axis=1)])
     nearest = _nearest(distances, (len(A) + A.shape[1]) // 2)
     return np.concatenate([_scatters(A, np.arange(len(A))[None]), _scatters(A, nearest)])
 
 
 def _concentrate(A: Floats, scatters: Floats, h: int, steps: int) -> tuple[Indices, Floats, Floats]:
-    """Replace each subset with the ``h`` rows nearest to it, which never raises its determinant."""
+    """C-steps: replace a subset with the ``h`` rows nearest to it, which lowers its determinant."""
     scatters = scatters.copy()
     subsets = np.empty((len(scatters), h), dtype=np.intp)
-    volumes = np.full(len(scatters), np.inf)
+    log_dets = np.full(len(scatters), np.inf)
     moving = np.arange(len(scatters))
     for _ in range(steps):
         subsets[moving] = nearest = _nearest(_leverages(A, np.linalg.inv(scatters[moving])), h)
         scatters[moving] = fitted = _scatters(A, nearest)
-        before = volumes[moving]
-        volumes[moving] = after = np.linalg.slogdet(fitted)[1]
+        before = log_dets[moving]
+        log_dets[moving] = after = np.linalg.slogdet(fitted)[1]
         moving = moving[after < before - 1e-5]
         if not moving.size:
             break
-    return subsets, scatters, volumes
+    return subsets, scatters, log_dets
 
 
 def _exchange(A: Floats, subsets: Indices) -> Indices:
@@ -92,10 +93,10 @@ def _exchange(A: Floats, subsets: Indices) -> Indices:
     for _ in range(30):
         inverses = np.linalg.inv(_scatters(A, subsets))
         leverages = _leverages(A, inverses)
-        places = _nearest(-leverages[each, subsets], border)
+        indices = _nearest(-leverages[each, subsets], border)
         outside = leverages.copy()
         outside[each, subsets] = np.inf
-        leaving, joining = subsets[each, places], _nearest(outside, border)
+        leaving, joining = subsets[each, indices], _nearest(outside, border)
         cross = A[leaving] @ inverses @ A[joining].transpose(0, 2, 1)
         ratios = (1 - leverages[each, leaving, None]) * (1 + leverages[each, joining][:, None])
         ratios = (ratios + cross * cross).reshape(count, -1)
@@ -103,7 +104,7 @@ def _exchange(A: Floats, subsets: Indices) -> Indices:
         if not better.size:
             break
         out, into = np.divmod(ratios[better].argmin(axis=1), border)
-        subsets[better, places[better, out]] = joining[better, into]
+        subsets[better, indices[better, out]] = joining[better, into]
     return subsets[_best(np.linalg.slogdet(_scatters(A, subsets))[1], 1)]
 
 
@@ -114,7 +115,7 @@ def _scatters(A: Floats, subsets: Indices) -> Floats:
     for group, rows in _chunks(count, h, width):
         chosen = A.take(subsets[group, rows], axis=0)
         scatters[group] += chosen.transpose(0, 2, 1) @ chosen
-    diagonal = scatters.reshape(count, -1)[:, :: width + 1]
+    diagonal = scatters.reshape(count, width * width)[:, :: width + 1]
     diagonal += _RIDGE * (diagonal + h)
     return scatters
 
@@ -141,6 +142,6 @@ def _nearest(distances: Floats, h: int) -> Indices:
     return np.sort(nearest) if h > 10_000 else nearest  # long gathers are quicker in order
 
 
-def _best(volumes: Floats, count: int) -> Indices:
-    """The least volumes, each once: many starts arrive at the same subset."""
-    return np.unique(volumes.round(8), return_index=True)[1][:count]
+def _best(log_dets: Floats, count: int) -> Indices:
+    """The least determinants, each once: many starts arrive at the same subset."""
+    return np.unique(log_dets.round(8), return_index=True)[1][:count]

@@ -1,12 +1,22 @@
 """The Mahalanobis distance from the training rows' mean."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
-from isogrove.detectors.covariance.elliptic import EllipticDetector
+import numpy as np
+from scipy.special import chdtrc
+
+from isogrove._types import Flags, Floats, Indices
+from isogrove.detectors.covariance.distance import Distance, training_covariance
+from isogrove.detectors.dense.blocks import by_column
+from isogrove.detectors.dense.detector import DenseDetector
+from isogrove.detectors.dense.quadratic import Covariance, leave_one_out
+from isogrove.storage import Field, Part
 from isogrove.table import Rows
 
 
-class GaussianDetector(EllipticDetector):
+@dataclass(eq=False, repr=False)
+class GaussianDetector(DenseDetector):
     """Score rows by their Mahalanobis distance, which is ``|z|`` for one column.
 
     The covariance has the divisor n - 1. With no more rows than columns + 1, it is shrunk
@@ -14,16 +24,10 @@ class GaussianDetector(EllipticDetector):
 
     Parameters
     ----------
-    false_alarm_rate : float, default=0.01
-        The share of fresh normal rows to flag.
-    contamination : float, optional
-        Flag this share of the training rows instead.
-    threshold : float, optional
-        Flag scores above this instead.
+    false_alarm_rate, contamination, threshold, columns, bad_cells, n_jobs
+        As in `Detector`.
     random_state : int, RandomState or Generator, default=0
-        Draws the rows that set the threshold. Scores do not depend on it.
-    n_jobs : int, optional
-        The number of threads; by default, the cores that the process may use.
+        SubsampleNeighbors the rows that set the threshold. Scores do not depend on it.
 
     Attributes
     ----------
@@ -36,20 +40,89 @@ class GaussianDetector(EllipticDetector):
     array([3.])
     """
 
-    def __init__(
-        self,
-        *,
-        false_alarm_rate: float = 0.01,
-        contamination: float | None = None,
-        threshold: float | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.false_alarm_rate = false_alarm_rate
-        self.contamination = contamination
-        self.threshold = threshold
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    _wants_scatter = True
+
+    kind = "gaussian"
+    saved_state: ClassVar = {
+        "covariance": Field("_covariance", Part(Covariance, width="width")),
+        "distance": Field("_distance", Part(Distance, width="width")),
+    }
+
+    @property
+    def location_(self) -> Floats:
+        """The Gaussian's mean, in the input's units."""
+        centre, scale = self.standardizer_.units()
+        return centre if self._distance.centre is None else centre + scale * self._distance.centre
+
+    @property
+    def covariance_(self) -> Floats:
+        """The Gaussian's covariance, in the input's units."""
+        scale = self.standardizer_.units()[1]
+        return self._covariance.matrix() * scale * scale[:, None]
+
+    def log_density(self, X: Any) -> Floats:
+        """Return the log of the Gaussian's density at each row, in the input's units.
+
+        With constant or dependent columns, it is the density within the training rows' subspace.
+        """
+        squared = self.anomaly_score(X) ** 2
+        covariance, dimensions = self._covariance, self._dimensions()
+        variances, rest = covariance.regularized()
+        units = covariance.scale * self.standardizer_.units()[1]
+        if dimensions == covariance.n_varying:
+            log_volume = 2 * np.log(units[units > 0]).sum()
+            log_volume += (dimensions - len(variances)) * np.log(rest)
+        else:
+            sides = np.linalg.qr(covariance.axes[:, :dimensions] * units[:, None])[1].diagonal()
+            log_volume = 2 * np.log(np.abs(sides)).sum()
+        log_volume += np.log(variances[:dimensions]).sum()
+        return -0.5 * (squared + log_volume + dimensions * np.log(2 * np.pi))  # type: ignore[no-any-return]
+
+    def tail_probability(self, X: Any) -> Floats:
+        """Return the chance that the Gaussian gives a row at least this far out (chi-square)."""
+        squared = self.anomaly_score(X) ** 2
+        return chdtrc(max(self._dimensions(), 1), squared)  # type: ignore[no-any-return]
 
     def _learn(self, rows: Rows, seed: int) -> None:
-        self._set_gaussian(None, self._spread(rows))
+        self._set_gaussian(None, training_covariance(rows, self.standardizer_, self.n_jobs))
+
+    def _set_gaussian(self, mean: Floats | None, covariance: Covariance) -> None:
+        self._covariance, self._distance = covariance, Distance(covariance.mahalanobis(), mean)
+
+    def _dimensions(self) -> int:
+        covariance = self._covariance
+        return covariance.n_varying if covariance.underdetermined else covariance.rank
+
+    def _score(self, rows: Rows) -> Floats:
+        with self._naming_infinities():
+            return self._distance.of_rows(rows, self.standardizer_, self.n_jobs)
+
+    def _score_block(self, Z: Floats) -> Floats:
+        return self._distance(Z)
+
+    def _blame_block(self, Z: Floats) -> Floats:
+        """Add each cell's squared z-score given the rest of its row to its plain one."""
+        Z, scale = self._distance.centred(Z), self._covariance.scale
+        blame = self._distance.form.contributions(Z)
+        Z = by_column(np.divide, Z, np.where(scale > 0, scale, 1.0), out=Z)
+        return np.add(blame, np.square(Z, out=Z), out=blame)
+
+    def _out_of_sample_scores(self, rows: Rows, seed: int) -> Floats:
+        n = self._covariance.n
+        if n < 3 or self._covariance.underdetermined:
+            return self._cross_validated_scores(rows, seed)
+        which = self._calibration_sample(len(rows), seed)
+        scores = self._score(rows.take(which))
+        in_support, consistency = self._support(which)
+        squared = scores * scores * consistency * in_support
+        left_out: Floats = np.maximum(np.sqrt(leave_one_out(squared, n) / consistency), scores)
+        # A row that is alone in some direction has no finite distance from the others.
+        alone = squared * n > (1 - 1e-6) * (n - 1) ** 2
+        if np.count_nonzero(alone) < self.false_alarm_rate * len(scores) / 2:
+            return left_out
+        left_out = np.sort(np.where(alone, scores, left_out))
+        return np.maximum(left_out, self._cross_validated_scores(rows, seed))
+
+    def _support(self, which: slice | Indices) -> tuple[Flags | bool, float]:
+        """Which of these training rows gave the covariance, and its consistency factor."""
+        return True, 1.0

@@ -98,6 +98,17 @@ def map_blocks(work: Callable[[slice], T], n: int, width: int, n_jobs: int | Non
                 yield from pool.map(work, blocks[start : start + batch])
 
 
+def stack_blocks(work: Callable[[slice], Floats], n: int, width: int, n_jobs: int | None) -> Floats:
+    """Return the results of ``map_blocks`` as one array of ``n`` rows."""
+    result, start = None, 0
+    for part in map_blocks(work, n, width, n_jobs):
+        if result is None:
+            result = np.empty((n, *part.shape[1:]))
+        result[start : start + len(part)] = part
+        start += len(part)
+    return work(slice(0, 0)) if result is None else result
+
+
 def check_jobs(n_jobs: Any) -> None:
     """Refuse an ``n_jobs`` that has no meaning in scikit-learn."""
     if n_jobs is not None and check_count("n_jobs", n_jobs, -(2**16), 2**16) == 0:

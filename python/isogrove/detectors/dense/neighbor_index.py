@@ -5,16 +5,17 @@ margin that covers its error. The distances of those that remain are computed on
 """
 
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from isogrove._types import Floats, Indices
 from isogrove.detectors.dense.blocks import squared_norms
-from isogrove.detectors.saved import check_floats
-from isogrove.storage import Stored
+from isogrove.storage import Array, Saved
 
+MAX_NEIGHBORS = 10_000
 _TREE_WIDTH = 4  # up to here a k-d tree beats the matrix product
 _GROUP = 32  # reference rows that share one minimum
 _CELLS = 2**18  # of the product at a time, so that it stays in a core's cache
@@ -23,17 +24,19 @@ _SINGLE_REACH = 1e9  # of the reference rows; its fourth power still fits in sin
 
 
 @dataclass
-class Reference(Stored):
+class NeighborIndex(Saved):
     """Distinct rows, and how often each occurred."""
 
     points: Floats
     counts: Indices
 
-    # Built on first use. A slot keeps it out of ``vars``, and so out of a saved model.
-    __slots__ = ("_search",)
+    saved_state: ClassVar = {
+        "points": Array("n", "width"),
+        "counts": Array("n", dtype=np.integer, low=1),
+    }
 
     @classmethod
-    def of(cls, Z: Floats) -> "Reference":
+    def of(cls, Z: Floats) -> "NeighborIndex":
         """Merge the repeats among some rows."""
         Z = np.ascontiguousarray(Z + 0.0)  # -0.0 becomes 0.0
         if np.diff(np.sort(Z[:, 0])).all():
@@ -42,49 +45,42 @@ class Reference(Stored):
         _, first, counts = np.unique(whole, return_index=True, return_counts=True)
         return cls(Z[first], counts)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self)
-
-    def check(self, width: int) -> None:
-        """Refuse rows, read from a file, that are not of this width."""
-        check_floats("points", self.points, len(self.counts), width)
-        if self.counts.ndim != 1 or self.counts.dtype.kind != "i" or self.counts.min() < 1:
-            raise ValueError("counts are not whole numbers from 1 up")
-
     def nearest(self, Z: Floats, k: int, skips: int = 1) -> tuple[Floats, Indices]:
-        """Return the distances and places of each row's ``k`` nearest, in order, repeats counted.
+        """Return the distances and indices of each row's ``k`` nearest, in order, repeats counted.
 
         Up to ``skips`` exact copies of the row are passed over, so that a reference row is not
         its own neighbour. If the rows run out, the furthest one repeats.
         """
-        if not hasattr(self, "_search"):
-            self._search = (_Tree if Z.shape[1] <= _TREE_WIDTH else _Sieve)(self.points)
-        distances, places = self._search(Z, min(k + 1, len(self.points)))
-        ends = self.counts[places]
+        distances, indices = self._search(Z, min(k + 1, len(self.points)))
+        ends = self.counts[indices]
         ends[:, 0] = np.maximum(ends[:, 0] - skips * (distances[:, 0] == 0), 0)
         ends = np.minimum(ends.cumsum(axis=1), k)
         ends[:, -1] = k
         repeats = np.diff(ends, prepend=0).ravel()
-        return distances.repeat(repeats).reshape(-1, k), places.repeat(repeats).reshape(-1, k)
+        return distances.repeat(repeats).reshape(-1, k), indices.repeat(repeats).reshape(-1, k)
 
     def offsets(self, Z: Floats, k: int) -> Floats:
         """Return each row minus the mean of its ``k`` nearest."""
-        places = self.nearest(Z, k)[1]
-        return sum((Z - self.points[column] for column in places.T), np.zeros_like(Z)) / k
+        indices = self.nearest(Z, k)[1]
+        return sum((Z - self.points[column] for column in indices.T), np.zeros_like(Z)) / k
+
+    @cached_property
+    def _search(self) -> "_KDTree | _BruteForce":
+        return (_KDTree if self.points.shape[1] <= _TREE_WIDTH else _BruteForce)(self.points)
 
 
-class _Tree:
+class _KDTree:
     def __init__(self, points: Floats) -> None:
-        from scipy.spatial import cKDTree
+        from scipy.spatial import KDTree
 
-        self.tree = cKDTree(points, balanced_tree=False, compact_nodes=False)
+        self.tree = KDTree(points, 16, balanced_tree=False, compact_nodes=False)
 
     def __call__(self, Z: Floats, k: int) -> tuple[Floats, Indices]:
-        distances, places = self.tree.query(Z, k)
-        return distances.reshape(-1, k), places.reshape(-1, k)
+        distances, indices = self.tree.query(Z, k)
+        return distances.reshape(-1, k), indices.reshape(-1, k)
 
 
-class _Sieve:
+class _BruteForce:
     """Ranks the points ``r`` for a row ``z`` by ``|r|^2 - 2 z.r``."""
 
     def __init__(self, points: Floats, precision: type[np.floating[Any]] = np.float32) -> None:
@@ -99,7 +95,7 @@ class _Sieve:
         self.panel[:n, :-1] = -2 * shifted
         self.panel[:, -1] = np.finfo(precision).max
         self.panel[:n, -1] = squared_norms(shifted)
-        self.finer: _Sieve | None = None
+        self.finer: _BruteForce | None = None
 
     def __call__(self, Z: Floats, k: int) -> tuple[Floats, Indices]:
         single = self.panel.dtype == np.float32
@@ -107,12 +103,12 @@ class _Sieve:
         if not single and len(Z) > step:  # any number of points may tie, which takes memory
             parts = [self(Z[start : start + step], k) for start in range(0, len(Z), step)]
             return np.vstack([part[0] for part in parts]), np.vstack([part[1] for part in parts])
-        rows, places = self._candidates(Z, k, step, 2 * k + _SPARE if single else len(self.points))
-        distances, places = self._best(Z, k, rows, places)
+        rows, indices = self._candidates(Z, k, step, 2 * k + _SPARE if single else len(self.points))
+        distances, indices = self._best(Z, k, rows, indices)
         if (crowded := np.flatnonzero(np.isinf(distances[:, 0]))).size and single:
-            self.finer = self.finer or _Sieve(self.points, np.float64)
-            distances[crowded], places[crowded] = self.finer(Z[crowded], k)
-        return distances, places
+            self.finer = self.finer or _BruteForce(self.points, np.float64)
+            distances[crowded], indices[crowded] = self.finer(Z[crowded], k)
+        return distances, indices
 
     def _candidates(self, Z: Floats, k: int, step: int, most: int) -> tuple[Indices, Indices]:
         """Pair each row with every point that may be among its nearest, unless over ``most`` do."""
@@ -147,18 +143,20 @@ class _Sieve:
             found.append(keys[np.bincount(rows)[rows] <= most])
         return np.divmod(np.sort(np.concatenate(found)), size)
 
-    def _best(self, Z: Floats, k: int, rows: Indices, places: Indices) -> tuple[Floats, Indices]:
-        """Order the pairs by exact distance, then by place. A row with none gets infinities."""
+    def _best(self, Z: Floats, k: int, rows: Indices, indices: Indices) -> tuple[Floats, Indices]:
+        """Order the pairs by exact distance, then by index. A row with none gets infinities."""
         squares = np.empty(len(rows))
         step = max(_CELLS // 8 // Z.shape[1], 16)
         for start in range(0, len(rows), step):
             part = slice(start, start + step)
-            steps = self.points.take(places[part], axis=0)
+            steps = self.points.take(indices[part], axis=0)
             steps -= Z.take(rows[part], axis=0)
             squares[part] = squared_norms(steps)
         counts = np.bincount(rows, minlength=len(Z))
         table = np.full((len(Z), counts.max(initial=k)), np.inf)
         table[np.arange(table.shape[1]) < counts[:, None]] = squares
         order: NDArray[Any] = table.argsort(axis=1, kind="stable")[:, :k]
-        chosen = np.append(places, 0).take(order + (counts.cumsum() - counts)[:, None], mode="clip")
+        chosen = np.append(indices, 0).take(
+            order + (counts.cumsum() - counts)[:, None], mode="clip"
+        )
         return np.sqrt(np.take_along_axis(table, order, axis=1)), chosen

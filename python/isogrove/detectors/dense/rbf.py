@@ -19,7 +19,7 @@ class Mixture:
         self.exponents = _exponents(vectors, gamma)
         self.exponents[-1] += np.log(weights)
 
-    def surprise(self, Z: Floats) -> Floats:
+    def minus_log(self, Z: Floats) -> Floats:
         """Return minus the log of the function."""
         exponents = product(_lifted(Z), self.exponents)
         with np.errstate(all="ignore"):
@@ -31,7 +31,7 @@ class Mixture:
         return np.maximum(scores, 0.0)
 
     def without(self, own: slice, Z: Floats) -> Floats:
-        """Return the surprise of rows that stand for the vectors ``own``, each without its term."""
+        """Return ``minus_log`` of rows that stand for the vectors ``own``, each less its term."""
         exponents = _lifted(Z) @ self.exponents
         np.fill_diagonal(exponents[:, own], -np.inf)
         return _minus_log_sum(exponents) + np.log1p(-self.weights[own])

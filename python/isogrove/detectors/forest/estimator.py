@@ -269,7 +269,7 @@ class IsolationForest(FittedForest):
         options.sample_size, options.bootstrap = count, False
         return _core.sampled_rows(len(rows), options, weights).astype(np.intp)
 
-    def _fresh_scores(self, rows: Rows, seed: int, weights: Floats | None = None) -> Floats:
+    def _out_of_sample_scores(self, rows: Rows, seed: int, weights: Floats | None = None) -> Floats:
         options = self._options(rows, weights)
         options.sample_size = self.max_samples_
         return self._forest.fresh_scores(
@@ -290,7 +290,7 @@ class IsolationForest(FittedForest):
         if weights is None or self._fixed_threshold() is not None:
             self._set_threshold(rows, self._seed)
         elif self._calibrates():
-            scores = self._fresh_scores(rows, self._seed, weights)
+            scores = self._out_of_sample_scores(rows, self._seed, weights)
             self.threshold_ = fresh_cut(scores, self.false_alarm_rate)
         else:
             drawn = self._draw(rows, weights, max(len(rows), _MAX_WEIGHTED_SAMPLE))

@@ -1,7 +1,65 @@
-"""Format 1 of the dense detectors."""
+"""Format 1 of the dense detectors.
+
+Its scores depended on constants in the code. Their values are written out here, as state.
+"""
 
 from collections.abc import Callable
 
+import numpy as np
+
 from isogrove.storage.parts import State
 
-TRANSLATIONS: dict[str, Callable[[State], State]] = {}
+
+def _renamed(state: State, **new_names: str) -> State:
+    return {new_names.get(name, name): value for name, value in state.items()}
+
+
+def _standardizer(state: State) -> State:
+    j = np.arange(len(state["centre"]))
+    fill = state["far"] * (1 + j * 0.618034 % 1) * (-1.0) ** j
+    return _renamed(state, far="unseen", gaps="imputer") | {"unusual_fill": fill}
+
+
+def _imputer(state: State) -> State:
+    return _renamed(state, shares="rates", limit="max_surprise") | {"clip": 10.0}
+
+
+def _covariance_detector(state: State) -> State:
+    distance = {"form": state.pop("form"), "centre": state.pop("shift"), "unit": state.pop("unit")}
+    return _renamed(state, spread="covariance") | {"distance": distance}
+
+
+def _svm(state: State) -> State:
+    given = state["$parameters"]
+    kernel = {"name": given["kernel"], "gamma": state.pop("gamma")}
+    kernel |= {"degree": given["degree"], "coef0": given["coef0"]}
+    return _renamed(state, blame="blame_form") | {"kernel": kernel}
+
+
+def _subsamples(state: State) -> State:
+    return state | {"levels": min(512 + 24 * state["rows"].shape[2], 30_000)}
+
+
+def _trimmed(state: State) -> State:
+    constants = {"fence": 0.75, "n_neighbors": 3, "groups": 16}
+    return _renamed(state, draws="subsamples") | constants | {"$kind": "trimmed"}
+
+
+def _reconstruction(state: State) -> State:
+    constants = {"n_neighbors": 16, "penalty": 0.2, "plain_neighbors": 5, "plain_weight": 0.25}
+    return _renamed(state, reference="index") | constants | {"$kind": "reconstruction"}
+
+
+TRANSLATIONS: dict[str, Callable[[State], State]] = {
+    "AutoencoderDetector": lambda state: _renamed(state, blame="blame_form"),
+    "Bulk": _trimmed,
+    "Draws": _subsamples,
+    "Gaps": _imputer,
+    "GaussianDetector": _covariance_detector,
+    "MCDDetector": _covariance_detector,
+    "NeighborsDetector": lambda state: _renamed(state, reference="index"),
+    "OneClassSVMDetector": _svm,
+    "PCADetector": _covariance_detector,
+    "Standardizer": _standardizer,
+    "Surface": _reconstruction,
+}
