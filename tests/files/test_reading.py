@@ -88,6 +88,7 @@ SAVED_AS = {
     "savetxt header": "# name amount count\nann 1234.5 3\nbob -0.25 12\ncy 7.125 ?\ndee 8 40\n",
     "short rows": CLEAN.replace("125,", "125"),
     "units": CLEAN.replace("count\n", "count\n,EUR,pieces\n"),
+    "one unit": CLEAN.replace("count\n", "count\n-,$,-\n"),
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
 }
@@ -133,6 +134,7 @@ def test_real_files_agree_with_pandas(data):
         ("city\nNew York\nSan Jose\nLos Angeles\n", ["city"], 3),
         ("1\n2\n3\n", ["column_1"], 3),
         ("a,b\n1,2\n", ["a", "b"], 1),
+        ("a,b,c,d,e\n1,2\n1,2,3\n1,2,3,4\n1,2,3,4,5\n1,2,3\n", list("abcde"), 5),
         ("a,b,c,d\n1,,,\n2,,,\n3,4,5,6\n", ["a", "b", "c", "d"], 3),
     ],
 )

@@ -59,8 +59,10 @@ def find_separator(lines: list[str]) -> str:
     tables = {separator: list(split(lines, separator)) for separator in "\t;|, "}
     even = {}
     for separator, rows in tables.items():
-        width = _usual_width(rows)
-        even[separator] = sum(len(row) == width for row in rows) / len(rows) * (width > 1)
+        usual = _usual_width(rows)
+        full = usual if separator == " " else _full_width(rows)
+        widths = range(2 if full > usual else max(2, usual), full + 1)
+        even[separator] = sum(len(row) in widths for row in rows) / len(rows)
     spaced = even.pop(" ")
     best = max(even.values())
     separator = next(s for s in even if even[s] >= 0.9 * best)
@@ -117,10 +119,14 @@ def _below_units(filled: dict[int, Row], start: int, valued: list[int]) -> int:
 
     def is_units(i: int) -> bool:
         row = filled.get(i, [])
-        words = sum(not is_missing(row[j]) for j in valued if j < len(row))
+        words = {j: cell for j, cell in enumerate(row[:_STUDIED_COLUMNS]) if not is_missing(cell)}
+        below = [other for k, other in filled.items() if k > start + _MOST_UNIT_ROWS]
+        again = any(cell in other[j : j + 1] for j, cell in words.items() for other in below)
+        if again or any(map(_is_value, row)):
+            return False
         # One word beside a name, as in "ann,unknown", is a record with a bad cell.
-        worded = words > 1 or (len(row) > 1 and words == sum(map(bool, row)) == 1)
-        return set(row) == {"", "-"} or (worded and not any(map(_is_value, row)))
+        misplaced = len(words.keys() & valued)
+        return misplaced > 1 or (misplaced == len(words) == 1 < len(row)) or set(row) == {"", "-"}
 
     return start + len(list(takewhile(is_units, range(start, start + _MOST_UNIT_ROWS))))
 

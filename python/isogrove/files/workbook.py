@@ -82,7 +82,7 @@ class WorkbookSource:
 
     def _load(self, **how: Any) -> list[pl.Series]:
         sheet = self._book.load_sheet(self._sheet, header_row=None, skip_rows=self._start, **how)
-        return sheet.to_polars().get_columns()
+        return list(sheet.to_polars())
 
     def _columns(self, places: range) -> Iterator[tuple[str, pl.Series]]:
         try:
