@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "arrow_strings.hpp"
@@ -67,7 +68,7 @@ py::tuple read_cells(const py::object& texts, py::handle kind, py::handle decima
       py::array_t<double> created(count);
       offset = created.mutable_data();
       std::fill_n(offset, row, cells::Cell{}.offset);
-      offsets = created;
+      offsets = std::move(created);
     }
     if (offset != nullptr) offset[row] = cell.offset;
   };

@@ -11,9 +11,9 @@ namespace isogrove::cells {
 namespace {
 
 constexpr std::array<std::string_view, 27> kMissing{
-    "",        "?",       "-",     "--",     ".",      "–",     "—",       "na",      "n/a",
-    "n.a.",    "<na>",    "nan",   "-nan",   "nat",    "null",  "none",    "nil",     "missing",
-    "\\n",     "#n/a",    "#num!", "#div/0!", "#name?", "#ref!", "#value!", "#null!", "#spill!"};
+    "",     "?",    "-",     "--",      ".",      "–",     "—",       "na",     "n/a",
+    "n.a.", "<na>", "nan",   "-nan",    "nat",    "null",  "none",    "nil",    "missing",
+    "\\n",  "#n/a", "#num!", "#div/0!", "#name?", "#ref!", "#value!", "#null!", "#spill!"};
 
 // No-break, narrow and thin spaces, the minus sign, and the curly apostrophe.
 constexpr std::array<std::pair<std::string_view, char>, 5> kLookalikes{

@@ -25,8 +25,10 @@ std::string_view currency(Scanner& in) {
   return {};
 }
 
+bool is_symbol(std::string_view text) { return text == "%" || is_currency(text); }
+
 bool is_unit(std::string_view text) {
-  if (text == "%" || is_currency(text)) return true;
+  if (text.empty() || is_symbol(text)) return true;
   if (text.size() > kLongestUnit || (is_ascii(text[0]) && !is_letter(text[0]))) return false;
   return std::none_of(text.begin(), text.end(), [](char c) { return is_digit(c) || is_space(c); });
 }
@@ -97,30 +99,39 @@ std::optional<double> magnitude(Scanner& in, char decimal) {
   return nearest_double(written, exponent - static_cast<long long>(fraction.count));
 }
 
-std::optional<Quantity> with_mark(std::string_view text, char decimal) {
-  int sign = 0;
-  if (text.size() > 2 && text.front() == '(' && text.back() == ')') {
-    sign = -1;
-    text = text.substr(1, text.size() - 2);
-  } else if (text.size() > 1 && text.back() == '-') {
-    sign = -1;
-    text.remove_suffix(1);
+// Removes the ")" of (12) or the "-" of 12-, which may stand on either side of a symbol.
+bool remove_closing(std::string_view& tail, char closing) {
+  if (tail.empty()) return false;
+  if (tail.back() == closing) {
+    tail.remove_suffix(1);
+    return true;
   }
+  if (tail.front() != closing || !is_symbol(trim(tail.substr(1)))) return false;
+  tail.remove_prefix(1);
+  return true;
+}
+
+std::optional<Quantity> with_mark(std::string_view text, char decimal) {
   Scanner in(text);
-  if (sign == 0) sign = in.sign();
+  const auto opening = [&] {
+    return in.peek() == '(' || in.peek() == '-' || in.peek() == '+' ? in.take(1)[0] : '\0';
+  };
+  char sign = opening();
   std::string_view unit = currency(in);
   if (!unit.empty()) {
     in.skip_spaces();
-    if (sign == 0) sign = in.sign();
+    if (sign == 0) sign = opening();
   }
   const std::optional<double> value = magnitude(in, decimal);
   if (!value) return {};
-  in.skip_spaces();
-  if (!in.done()) {
-    if (!unit.empty() || !is_unit(in.rest())) return {};
-    unit = in.rest();
+  std::string_view tail = trim(in.rest());
+  if (sign == '(' && !remove_closing(tail, ')')) return {};
+  if (sign == 0 && remove_closing(tail, '-')) sign = '-';
+  if (!tail.empty()) {
+    if (!unit.empty() || !is_unit(trim(tail))) return {};
+    unit = trim(tail);
   }
-  return Quantity{sign < 0 ? -*value : *value, unit};
+  return Quantity{sign == '-' || sign == '(' ? -*value : *value, unit};
 }
 
 }  // namespace
@@ -133,7 +144,8 @@ std::optional<Quantity> parse_number(std::string_view text, char decimal) {
   if (decimal != 0) return with_mark(text, decimal);
   const std::optional<Quantity> point = with_mark(text, '.');
   if (!point) return with_mark(text, ',');
-  // 1.234 is how programs write a decimal, and $1,234 is a thousand; 1,234 and €1.234 may be either.
+  // 1.234 is how programs write a decimal, and $1,234 is a thousand; 1,234 and €1.234 may be
+  // either.
   const std::string_view unit = point->unit;
   if (unit == "$" || unit == "£" || unit == "¥") return point;
   if (unit != "€" && text.find(',') == std::string_view::npos) return point;

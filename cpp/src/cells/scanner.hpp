@@ -45,7 +45,7 @@ class Scanner {
   }
 
   std::string_view take(std::size_t count) {
-    const std::string_view taken(rest_.data(), count);
+    const std::string_view taken = rest_.substr(0, count);
     rest_.remove_prefix(count);
     return taken;
   }

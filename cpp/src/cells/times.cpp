@@ -11,9 +11,9 @@ namespace {
 constexpr int kMinute = 60;
 constexpr int kHour = 3600;
 constexpr int kDay = 86400;
-constexpr std::array<std::string_view, 12> kMonths{
-    "january", "february", "march",     "april",   "may",      "june",
-    "july",    "august",   "september", "october", "november", "december"};
+constexpr std::array<std::string_view, 12> kMonths{"january",   "february", "march",    "april",
+                                                   "may",       "june",     "july",     "august",
+                                                   "september", "october",  "november", "december"};
 constexpr std::array<std::string_view, 7> kWeekdays{"monday", "tuesday",  "wednesday", "thursday",
                                                     "friday", "saturday", "sunday"};
 
@@ -61,8 +61,8 @@ Field field(Scanner& in) {
 // Steps over the punctuation between two fields, and returns its first byte.
 char separator(Scanner& in) {
   const char mark = in.peek();
-  const bool found = mark == '-' || mark == '/' || mark == '.' || mark == ',' || mark == ' ' ||
-                     mark == '_';
+  const bool found =
+      mark == '-' || mark == '/' || mark == '.' || mark == ',' || mark == ' ' || mark == '_';
   if (found) in.take(1);
   if (!found && !in.skip("年") && !in.skip("月")) return 0;
   in.skip_spaces();

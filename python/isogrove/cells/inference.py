@@ -45,7 +45,8 @@ class _Sample:
 
     def fits(self, *forms: Format) -> Flags:
         """For each cell, whether any of the formats reads it."""
-        fitting: Flags = ~np.isnan([parse_labels(self.cells, form)[0] for form in forms]).all(0)
+        values = [parse_labels(self.cells, form)[0] for form in forms]
+        fitting: Flags = ~np.isnan(np.fmax.reduce(values))
         return fitting
 
     def mostly(self, passed: Flags) -> bool:

@@ -175,6 +175,8 @@ def _categories(texts: Texts, form: Format) -> Texts:
 
 def _without_markers(numbers: Numbers, form: Format) -> Numbers:
     markers = parse_labels(list(form.missing), Format("number", form.decimal))[0]
+    if numbers.values.dtype == np.float32:  # whose -999.9 is not the double's
+        markers = markers.astype(np.float32).astype(np.float64)
     marked = np.isin(numbers.values, markers)
     if not marked.any():
         return numbers
