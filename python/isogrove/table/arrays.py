@@ -5,40 +5,27 @@ The wording of the errors is scikit-learn's, which its estimator checks look for
 
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+from isogrove.cells import native
+from isogrove.errors import InputError
 
 MAX_COLUMNS = 2**24
-NATIVE = frozenset(np.dtype(code) for code in "?bBhHiIlLqQfd")
 
 
 def check_shape(shape: tuple[int, ...]) -> None:
     """Refuse anything but a table with some rows and columns."""
     if len(shape) != 2:
-        raise ValueError(
+        raise InputError(
             f"X must be a table of rows and columns; got a {len(shape)}-D input of shape {shape}. "
             "Reshape your data with X.reshape(-1, 1) if it is one column, or X.reshape(1, -1) if "
             "it is one row"
         )
     if 0 in shape:
         unit = "feature" if shape[0] else "sample"
-        raise ValueError(
+        raise InputError(
             f"X is empty: found 0 {unit}(s) (shape={shape}) while a minimum of 1 is required."
         )
     if shape[1] > MAX_COLUMNS:
-        raise ValueError(f"X has {shape[1]:,} columns; the limit is {MAX_COLUMNS:,}")
-
-
-def native(values: Any) -> NDArray[Any]:
-    """Return real numbers in a type that ``Rows`` allows, with NaN for masked cells."""
-    if values.dtype.kind == "c":
-        raise ValueError("Complex data not supported; give real and imaginary parts a column each")
-    if isinstance(values, np.ma.MaskedArray):
-        values = (
-            np.ma.filled(values.astype(np.float64), np.nan) if values.mask.any() else values.data
-        )
-    array = np.asarray(values)
-    return array if array.dtype in NATIVE and array.flags.aligned else array.astype(np.float64)
+        raise InputError(f"X has {shape[1]:,} columns; the limit is {MAX_COLUMNS:,}")
 
 
 def compressed(X: Any) -> Any:

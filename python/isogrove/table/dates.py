@@ -7,7 +7,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import numpy as np
 
 from isogrove._types import Floats, Indices
-from isogrove.table.columns import Times
+from isogrove.cells import Times
+from isogrove.errors import InputError
 
 HOUR = 3600
 DAY = 24 * HOUR
@@ -15,19 +16,20 @@ YEAR = 365 * DAY
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 _LIFETIME = 10 * YEAR  # how long a model may stay in use
-_FIXED_ZONE = re.compile(r"(?:UTC)?([+-]\d\d:?\d\d)?")
+_FIXED_ZONE = re.compile(r"Z|(?:UTC|GMT)?(?:([+-]\d\d):?(\d\d)?)?")
 _LAST_DAY = 2_900_000  # Python's calendar ends in the year 9999
 _FIRST_DAY = -700_000
 
 
 def wall_clock(times: Times, zone: str) -> Floats:
-    """Seconds since 1970 on the clocks of ``zone``, or on the column's own if that is ""."""
+    """Whole seconds since 1970 on the clocks of ``zone``, or on the column's own if that is ""."""
+    seconds = np.floor(times.seconds)
     if times.zone:
-        return times.seconds + _offsets(times.seconds, zone or times.zone)
+        return seconds + _offsets(seconds, zone or times.zone)
     if times.offset is None:
-        return times.seconds
-    offset = _offsets(times.seconds, zone) if zone else times.offset
-    return times.seconds + np.where(np.isnan(times.offset), 0, offset)
+        return seconds
+    offset = _offsets(seconds, zone) if zone else times.offset
+    return seconds + np.where(np.isnan(times.offset), 0, offset)
 
 
 def modulo(values: Floats, period: float) -> Floats:
@@ -96,10 +98,10 @@ def _offsets(utc: Floats, name: str) -> Floats:
 
 def _zone(name: str) -> datetime.tzinfo | None:
     if fixed := _FIXED_ZONE.fullmatch(name):
-        return datetime.datetime.strptime(fixed[1] or "Z", "%z").tzinfo
+        return datetime.datetime.strptime((fixed[1] or "+00") + (fixed[2] or "00"), "%z").tzinfo
     try:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError) as error:
-        raise ValueError(
+        raise InputError(
             f"unknown time zone {name!r}; convert the column to a named zone such as 'UTC'"
         ) from error

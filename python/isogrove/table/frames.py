@@ -1,43 +1,49 @@
 """Data frames, read a column at a time.
 
-Narwhals reads every type. Numbers and text from pandas, Polars and PyArrow take a short cut
-through the library's own calls, as Narwhals costs more for a column than the forest does for a
-hundred rows, and has no way to number the distinct texts.
+Narwhals recognises any frame. pandas, Polars and PyArrow are then read through their own public
+calls, because Narwhals costs more for a column than the forest does for a hundred rows.
 """
 
 import datetime
+import json
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from isogrove._types import Indices
-from isogrove.table.arrays import NATIVE, check_shape, native
-from isogrove.table.columns import (
+from isogrove.cells import (
     Column,
+    Hints,
     Numbers,
+    Texts,
     Times,
     Unusable,
     epoch_seconds,
     from_array,
     from_cells,
     from_codes,
-    number_cells,
+    native,
 )
+from isogrove.cells.columns import NATIVE
+from isogrove.errors import InputError
+from isogrove.table.arrays import check_shape
 
 _SHORT = 2048  # up to this many rows, a copy of a column costs less than a view of it
-_FEW_ROWS = 256  # below this, a Python dict numbers the texts sooner than a library call starts
-_FEW_POLARS_ROWS = 4096  # whose calls start a query engine
+_FEW_ROWS = 256  # below this, a Python dict numbers the texts sooner than pandas does
 _FILL_ROWS = 16_384  # beyond this, filling nulls first is 2 to 5 times as fast as to_numpy alone
 _NUMBERS = NATIVE - {np.dtype(bool)}
+_PERIOD = "pandas.period"  # the Arrow extension type, which Parquet files keep
 
 
 class Frame(ABC):
     """Columns of any types. ``names`` is None if they are known only by position."""
+
+    hints = Hints()
 
     def __init__(self, source: Any, names: list[str] | None, shape: tuple[int, int]) -> None:
         check_shape(shape)
@@ -47,6 +53,10 @@ class Frame(ABC):
     @abstractmethod
     def read(self, position: int, rows: Indices | None = None) -> Column:
         """Return a column, or some rows of it."""
+
+    def is_numeric(self) -> bool:
+        """Whether what ``numbers`` returns also has a plain numeric type in every column."""
+        return True
 
     def numbers(self) -> Any:
         """Return all the columns as ``Rows.data``, if all are numbers that need no conversion."""
@@ -62,74 +72,41 @@ class ArrayFrame(Frame):
 
 
 class PandasFrame(Frame):
-    """A pandas frame. Its private parts save 10 us a column, and each has a public fallback."""
+    """A pandas frame."""
 
     def __init__(self, X: Any) -> None:
-        labels = X.columns
-        arrow = getattr(getattr(labels, "_data", None), "_pa_array", None)
-        names = labels.tolist() if arrow is None else arrow.to_pylist()
-        try:
-            "".join(names)  # the quickest proof that all are text
-        except TypeError:
-            names = list(map(str, labels))
-        Frame.__init__(self, X, names, (len(X.index), len(names)))
+        super().__init__(X, list(map(str, np.asarray(X.columns).tolist())), X.shape)
+
+    def is_numeric(self) -> bool:
+        return _NUMBERS.issuperset(self.source.dtypes.tolist())
 
     def numbers(self) -> Any:
-        try:
-            manager = self.source._mgr
-            blocks = [block.values for block in manager.blocks]
-        except AttributeError:
-            return None
-        for block in blocks:
-            if not _is_ready(block):
-                return None
-        if len(blocks) == 1:
-            return self.source._values
-        places = zip(manager.blknos.tolist(), manager.blklocs.tolist(), strict=True)
-        return [blocks[block][row] for block, row in places]
+        frame = self.source
+        if self.n_rows > _SHORT:
+            # to_numpy copies unless all columns lie in one array, which two rows can show.
+            head = frame.iloc[:2]
+            if not np.may_share_memory(head.to_numpy(), head.to_numpy()):
+                if not self.is_numeric():
+                    return None
+                return [native(column.values) for _, column in frame.items()]
+        values = frame.to_numpy()
+        return native(values) if values.dtype in _NUMBERS else None
 
     def read(self, position: int, rows: Indices | None = None) -> Column:
-        try:
-            values = self.source._get_column_array(position)
-        except AttributeError:
-            values = self.source.iloc[:, position].array
-        if rows is not None:
-            values = values.take(rows)
-        if _is_ready(values):
-            return Numbers(values)
-        pd, dtype = sys.modules["pandas"], values.dtype
-        if isinstance(values, pd.arrays.NumpyExtensionArray | np.ndarray) and dtype.kind != "O":
-            return from_array(np.asarray(values))
-        if isinstance(dtype, pd.CategoricalDtype):
-            return from_codes(values.codes, dtype.categories.tolist(), declared=True)
-        if isinstance(dtype, pd.ArrowDtype):
-            return _read_arrow(values.__arrow_array__())
-        if dtype.kind in "biuf":
-            if hasattr(dtype, "numpy_dtype") and not values.isna().any():
-                numbers = values.to_numpy(dtype.numpy_dtype)  # a view
-            else:
-                numbers = values.to_numpy(np.float64, na_value=np.nan)
-            return Numbers(native(numbers), "boolean" if dtype.kind == "b" else "")
-        if isinstance(dtype, pd.PeriodDtype):
-            return from_array(np.asarray(values.to_timestamp()))
-        if isinstance(dtype, pd.DatetimeTZDtype):
-            return _zoned(np.asarray(values.tz_convert(None)), _zone_name(dtype.tz))
-        if dtype.kind in "mM":
-            return from_array(np.asarray(values))
-        if len(values) < _FEW_ROWS:
-            return from_cells(np.asarray(values, dtype=object).tolist())
-        try:
-            codes, labels = pd.factorize(values)
-        except TypeError:  # some cell has no hash
-            return from_cells(values.tolist())
-        return from_codes(codes, np.asarray(labels, dtype=object).tolist())
+        values = self._columns()[position].array
+        return _read_pandas(values if rows is None else values.take(rows))
+
+    def _columns(self) -> list[Any]:
+        if "_series" not in vars(self):
+            self._series = [column for _, column in self.source.items()]
+        return self._series
 
 
 class PolarsFrame(Frame):
     """A Polars frame."""
 
     def __init__(self, X: Any) -> None:
-        Frame.__init__(self, X, X.columns, X.shape)
+        super().__init__(X, X.columns, X.shape)
 
     def numbers(self) -> Any:
         if not _polars_numbers().issuperset(map(type, self.source.dtypes)):
@@ -140,46 +117,26 @@ class PolarsFrame(Frame):
         return list(map(_polars_values, self.source.get_columns()))
 
     def read(self, position: int, rows: Indices | None = None) -> Column:
-        pl = sys.modules["polars"]
         series = self.source.to_series(position)
-        if rows is not None:
-            series = series.gather(rows)
-        dtype = type(series.dtype)
-        if dtype in _polars_numbers():
-            return Numbers(_polars_values(series))
-        if dtype not in (pl.String, pl.Categorical, pl.Enum):
-            return _read_any(series)
-        if len(series) < _FEW_POLARS_ROWS:
-            codes, labels = number_cells(series.to_list())
-        else:
-            # Three times as fast as a cast to Enum. Two of 100,000 texts share a 64-bit hash in
-            # fewer than one table in a billion.
-            keys = series.hash() if dtype is pl.String else series.to_physical()
-            first = keys.arg_unique()
-            codes = keys.replace_strict(keys.gather(first), np.arange(len(first))).to_numpy()
-            labels = series.gather(first).to_list()
-        return from_codes(codes, labels, declared=dtype is not pl.String)
+        return _read_polars(series if rows is None else series.alias("").gather(rows))
 
 
 class ArrowFrame(Frame):
     """A PyArrow table."""
 
     def __init__(self, X: Any) -> None:
-        Frame.__init__(self, X, X.schema.names, X.shape)
+        super().__init__(X, X.schema.names, X.shape)
 
     def numbers(self) -> Any:
-        table = self.source
-        if self.n_rows <= _SHORT:
-            batches = table.to_batches()
+        types = set(self.source.schema.types)
+        if not all(map(_is_arrow_number, types)):
+            return None
+        # to_tensor cannot mix float16 with other types.
+        if self.n_rows <= _SHORT and sys.modules["pyarrow"].float16() not in types:
+            batches = self.source.to_batches()
             if len(batches) == 1:
-                try:
-                    return batches[0].to_tensor(null_to_nan=True, row_major=False).to_numpy()
-                except (TypeError, NotImplementedError):  # some column is not of numbers
-                    return None
-        columns = table.columns
-        if all(_is_arrow_number(column.type) for column in columns):
-            return list(map(_arrow_values, columns))
-        return None
+                return batches[0].to_tensor(null_to_nan=True, row_major=False).to_numpy()
+        return list(map(_arrow_values, self.source.columns))
 
     def read(self, position: int, rows: Indices | None = None) -> Column:
         column = self.source.column(position)
@@ -191,7 +148,7 @@ class ArrowFrame(Frame):
 
 
 def open_frame(X: Any) -> Frame | None:
-    """Wrap ``X`` if it is a data frame of any other library that Narwhals knows."""
+    """Wrap ``X`` if it is a data frame of any library that Narwhals knows."""
     frame = nw.from_native(X, pass_through=True, allow_series=True)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError(
@@ -199,7 +156,7 @@ def open_frame(X: Any) -> Frame | None:
             "isogrove.distributed for Dask and Spark"
         )
     if isinstance(frame, nw.Series):
-        raise ValueError(
+        raise InputError(
             "X is a single series, not a table. Reshape your data with X.to_frame() if it is one "
             "column, or select rows with a list, as in frame.iloc[[0]], if it is one row"
         )
@@ -207,6 +164,21 @@ def open_frame(X: Any) -> Frame | None:
         return None
     wrap = wrapper(type(frame.to_native()))  # type: ignore[arg-type]
     return wrap(frame.to_native()) if wrap else ArrowFrame(frame.to_arrow())
+
+
+def read_series(values: Any) -> Column | None:
+    """Read ``values`` if it is a series or an index of any library that Narwhals knows."""
+    if _is(type(values), "pandas", "Series") or _is(type(values), "pandas", "Index"):
+        multiple = getattr(values, "nlevels", 1) > 1
+        return Unusable("tuple values") if multiple else _read_pandas(values.array)
+    if _is(type(values), "polars", "Series"):
+        return _read_polars(values)
+    if not _is(type(values), "pyarrow", "Array"):
+        series = nw.from_native(values, pass_through=True, series_only=True)
+        if not isinstance(series, nw.Series):
+            return None
+        values = series.to_arrow()
+    return _read_arrow(sys.modules["pyarrow"].chunked_array([values]))
 
 
 @lru_cache(maxsize=32)
@@ -218,10 +190,64 @@ def wrapper(kind: type) -> Callable[[Any], Frame] | None:
         ("pyarrow", "Table"): ArrowFrame,
         ("pyarrow", "RecordBatch"): lambda X: ArrowFrame(sys.modules["pyarrow"].table(X)),
     }
-    for (library, name), wrap in wrappers.items():
-        if issubclass(kind, getattr(sys.modules.get(library), name, ())):
-            return wrap
-    return None
+    return next((wrap for name, wrap in wrappers.items() if _is(kind, *name)), None)
+
+
+def _is(kind: type, library: str, name: str) -> bool:
+    """Whether ``kind`` is this class of a library, without importing the library."""
+    return issubclass(kind, getattr(sys.modules.get(library), name, ()))
+
+
+def _read_pandas(values: Any) -> Column:
+    pd, dtype = sys.modules["pandas"], values.dtype
+    if type(values) is pd.arrays.NumpyExtensionArray and dtype.kind != "O":
+        return from_array(np.asarray(values))
+    if isinstance(dtype, pd.CategoricalDtype):
+        return from_codes(values.codes, dtype.categories.tolist(), declared=True)
+    if isinstance(values, pd.arrays.ArrowExtensionArray):
+        return _read_arrow(values.__arrow_array__())
+    if dtype.kind in "biuf":
+        if hasattr(dtype, "numpy_dtype") and not values.isna().any():
+            numbers = values.to_numpy(dtype.numpy_dtype)  # a view
+        else:
+            numbers = values.to_numpy(np.float64, na_value=np.nan)
+        return Numbers(native(numbers), "boolean" if dtype.kind == "b" else "")
+    if isinstance(dtype, pd.PeriodDtype):
+        return from_array(np.asarray(values.to_timestamp()))
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        return Times(epoch_seconds(np.asarray(values.tz_convert(None))), _zone_name(dtype.tz))
+    if dtype.kind in "mM":
+        return from_array(np.asarray(values))
+    if len(values) < _FEW_ROWS:
+        return from_cells(np.asarray(values, dtype=object).tolist())
+    try:
+        codes, labels = pd.factorize(values)
+    except TypeError:  # some cell has no hash
+        return from_cells(values.tolist())
+    return from_codes(codes, np.asarray(labels, dtype=object).tolist())
+
+
+def _zone_name(zone: Any) -> str:
+    """The name of a zone from zoneinfo, pytz or dateutil, or of a fixed offset."""
+    if (fixed := zone.utcoffset(None)) is not None:
+        return str(datetime.timezone(fixed))
+    return str(zone).removesuffix("')").rpartition("zoneinfo/")[2].removeprefix("tzfile('")
+
+
+def _read_polars(series: Any) -> Column:
+    pl, dtype = sys.modules["polars"], series.dtype
+    if type(dtype) in _polars_numbers():
+        return Numbers(_polars_values(series))
+    if dtype == pl.String:
+        return Texts.from_arrow(series)
+    series = series.alias("")  # Polars takes a name such as "^a$" for a pattern
+    if dtype in (pl.Categorical, pl.Enum):
+        texts = Texts.from_arrow(series.cast(pl.String))
+        return Texts(texts.codes, texts.labels, declared=True)
+    if hasattr(dtype, "ext_name"):
+        stored = _read_polars(series.ext.storage())
+        return _periods(stored, dtype.ext_metadata()) if dtype.ext_name() == _PERIOD else stored
+    return _read_any(series)
 
 
 @lru_cache(maxsize=1)
@@ -235,8 +261,32 @@ def _polars_numbers() -> frozenset[type]:
 
 def _polars_values(series: Any) -> Any:
     if len(series) > _FILL_ROWS and series.has_nulls():
-        series = series.cast(float).fill_null(np.nan)
+        series = series.alias("").cast(float).fill_null(np.nan)
     return series.to_numpy()
+
+
+def _read_arrow(column: Any) -> Column:
+    pa, dtype = sys.modules["pyarrow"], column.type
+    if _is_arrow_number(dtype):
+        return Numbers(_arrow_values(column))
+    if str(dtype) in ("string", "large_string", "string_view"):
+        return Texts.from_arrow(column)
+    if pa.types.is_dictionary(dtype):
+        numbered = column.combine_chunks()
+        codes = numbered.indices
+        if codes.null_count:
+            codes = codes.cast(pa.int64()).fill_null(-1)
+        return from_codes(codes.to_numpy(), numbered.dictionary.to_pylist(), declared=True)
+    if pa.types.is_decimal(dtype):  # by way of text, since a direct cast can round the wrong way
+        return Numbers(column.cast("string").cast("float64").to_numpy())
+    if getattr(dtype, "extension_name", "") == _PERIOD:
+        return _periods(_read_arrow(column.cast("int64")), dtype.__arrow_ext_serialize__())
+    return _read_any(column)
+
+
+def _is_arrow_number(dtype: Any) -> bool:
+    types = sys.modules["pyarrow"].types
+    return bool(types.is_floating(dtype) or types.is_integer(dtype))
 
 
 def _arrow_values(column: Any) -> Any:
@@ -245,53 +295,32 @@ def _arrow_values(column: Any) -> Any:
     return native(column.to_numpy())
 
 
-def _is_ready(values: Any) -> bool:
-    return type(values) is np.ndarray and values.dtype in _NUMBERS and values.flags.aligned
-
-
-def _is_arrow_number(dtype: Any) -> bool:
-    types = sys.modules["pyarrow"].types
-    return bool(types.is_floating(dtype) or types.is_integer(dtype))
-
-
-def _read_arrow(column: Any) -> Column:
-    pa = sys.modules["pyarrow"]
-    if _is_arrow_number(column.type):
-        return Numbers(_arrow_values(column))
-    declared = pa.types.is_dictionary(column.type)
-    if not declared and str(column.type) not in ("string", "large_string", "string_view"):
-        return _read_any(column)
-    numbered = (column if declared else column.dictionary_encode()).combine_chunks()
-    codes = numbered.indices
-    if codes.null_count:
-        codes = codes.cast(pa.int64()).fill_null(-1)
-    return from_codes(codes.to_numpy(), numbered.dictionary.to_pylist(), declared)
+def _periods(ordinals: Column, metadata: str | bytes) -> Column:
+    """Read the numbers under which pandas stores periods, as the periods' first moments."""
+    assert isinstance(ordinals, Numbers)
+    try:
+        import pandas as pd
+    except ImportError:  # then they serve as a counter
+        return ordinals
+    gaps = np.isnan(ordinals.values)
+    whole = np.where(gaps, 0, ordinals.values).astype(np.int64)
+    periods = pd.PeriodIndex.from_ordinals(whole, freq=json.loads(metadata)["freq"])
+    return _read_pandas(periods.where(~gaps).array)
 
 
 def _read_any(source: Any) -> Column:
+    """Read the types that Polars and PyArrow treat alike."""
     series = nw.from_native(source, series_only=True)
     dtype = series.dtype
     if dtype.is_nested():
         return Unusable(f"{type(dtype).__name__.lower()} values")
-    if dtype == nw.Decimal:  # by way of text, since a direct cast can round the wrong way
+    if dtype == nw.Decimal:  # by way of text, as above
         series = series.cast(nw.String)
     if dtype.is_numeric() or dtype == nw.Boolean:
         values = native(series.cast(nw.Float64).to_numpy())
         return Numbers(values, "boolean" if dtype == nw.Boolean else "")
-    if isinstance(dtype, nw.Datetime) and dtype.time_zone:
-        utc = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-        return _zoned(utc.to_numpy(), dtype.time_zone)
-    if dtype in (nw.Datetime, nw.Date, nw.Duration):
+    if isinstance(dtype, nw.Datetime):  # both libraries give UTC here
+        return Times(epoch_seconds(source.to_numpy()), dtype.time_zone or "")
+    if dtype in (nw.Date, nw.Duration):
         return from_array(series.to_numpy())
     return from_cells(series.to_list())
-
-
-def _zoned(utc: Any, zone: str) -> Times:
-    return Times(epoch_seconds(utc), zone)
-
-
-def _zone_name(zone: Any) -> str:
-    """The name of a zone from zoneinfo, pytz or dateutil, or of a fixed offset."""
-    if (fixed := zone.utcoffset(None)) is not None:
-        return str(datetime.timezone(fixed))
-    return str(zone).removesuffix("')").rpartition("zoneinfo/")[2].removeprefix("tzfile('")

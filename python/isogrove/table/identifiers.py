@@ -1,55 +1,60 @@
-"""Columns that name or count rows and measure nothing. Each function says why, or returns ""."""
+"""Columns that name rows or customers and measure nothing."""
 
-import math
 import re
+from functools import lru_cache
 from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from isogrove.table.columns import Texts
+from isogrove.cells import Texts
 
+FEW = 10  # so few distinct values tell nothing
+MANY = 50
 MAX_CATEGORIES = 100_000
 
-_FEW = 10  # so few distinct values tell nothing
-_MANY = 50  # no measurement has so many whole values, close together, without one repeat
+# Why a column is left out. Model files hold these words.
+ROW_ID = "an identifier"
+KEY = "an identifier that repeats"
+FREE_TEXT = "free text"
+
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _ID = re.compile(
-    r"(.* )?(id|uid|uuid|guid)"
+    r"(.* )?(id|uid|uuid|guid|pk)"
     r"|(row|record|case|user|customer|account|patient|order|transaction|session|event)id"
 )
-_KEY = re.compile(
-    r"(.* )?(pk|idx)|index( level)?|unnamed|key"
-    r"|(row|record|serial|case) ?(n[or]|num|number|names?|index)?"
+_ROW_NUMBER = re.compile(
+    r"idx|index( level)?|unnamed|key|(row|record|serial|case) ?(n[or]|num|number|names?|index)?|"
 )
-_KEY_OR_COUNT = frozenset(["no", "nr", "num", "number", "key", "code"])
-_TIME_WORDS = frozenset(["time", "timestamp", "ts", "date", "datetime", "epoch", "unixtime", "at"])
-_EPOCH_YEARS = (6e8, 4e9)  # 1989 to 2096
+
+
+@lru_cache(maxsize=4096)
+def words_of(name: str) -> str:
+    """Write a name as lower-case words: "customerID" is "customer id"."""
+    return " ".join(_WORDS.findall(name)).lower() or name.strip()
 
 
 def text_identifier(counts: dict[str, int], texts: Texts) -> str:
-    """Text in which most rows, or most small groups of rows, have a value of their own."""
+    """Say why text is left out, if most rows, or most short runs of rows, have their own value."""
     sizes = np.fromiter(compress(counts.values(), counts), np.intp)  # all but the missing
     alone = np.count_nonzero(sizes == 1)
-    if (alone >= _FEW and alone > sizes.sum() / 2) or (
-        sizes.sum() < _FEW * len(sizes) and comes_in_runs(len(sizes), texts)
-    ):
+    if alone >= FEW and alone > sizes.sum() / 2:
         return unique_text(texts)
-    if len(sizes) > MAX_CATEGORIES:
-        return f"more than {MAX_CATEGORIES:,} categories"
-    return ""
+    if sizes.sum() < FEW * len(sizes) and comes_in_runs(len(sizes), texts):
+        return KEY
+    return f"more than {MAX_CATEGORIES:,} categories" if len(sizes) > MAX_CATEGORIES else ""
 
 
 def unique_text(texts: Texts) -> str:
     """Say what a column of values that do not repeat is."""
     words = [len(texts.labels[code].split()) for code in texts.codes[:100]]
-    return "free text" if np.mean(words) > 3 else "an identifier"
+    return FREE_TEXT if np.mean(words) > 3 else ROW_ID
 
 
 def comes_in_runs(n_categories: int, texts: Texts) -> bool:
     """Whether there are many categories and none comes back, as with orders or sessions."""
-    if n_categories < _MANY:
+    if n_categories < MANY:
         return False
     codes = texts.codes
     if len(set(texts.labels)) < len(texts.labels):
@@ -57,52 +62,16 @@ def comes_in_runs(n_categories: int, texts: Texts) -> bool:
     return bool(np.count_nonzero(codes[1:] != codes[:-1]) <= n_categories)
 
 
-def suspects(ordered: NDArray[Any]) -> list[int]:
-    """The columns worth a closer look, given a sorted sample of each in a row of ``ordered``."""
-    first = ordered[:, 0]
-    return np.flatnonzero((first == np.floor(first)) | (first > _EPOCH_YEARS[0])).tolist()
-
-
-def number_identifier(name: str, values: NDArray[Any], ordered: NDArray[Any]) -> str:
-    """Row numbers, keys and time stamps. ``ordered`` is a sorted sample of ``values``."""
-    if math.isnan(ordered[-1]):
-        ordered = ordered[~np.isnan(ordered)]
-    if len(ordered) < _FEW:
+def number_identifier(name: str, values: NDArray[Any], sample: NDArray[Any]) -> str:
+    """Say why numbers are left out, if both their name and their values are an identifier's."""
+    is_id = _ID.fullmatch(words_of(name))
+    if not is_id and not _ROW_NUMBER.fullmatch(words_of(name)):
         return ""
-    words = [word.lower() for word in _WORDS.findall(name)] or [""]
-    low, high = float(ordered[0]), float(ordered[-1])
-    early, late = _EPOCH_YEARS
-    if _TIME_WORDS.intersection(words) and any(
-        early * unit < low < high < late * unit for unit in (1, 1e3, 1e6, 1e9)
-    ):
-        return "time stamps as numbers; convert them to dates to use them"
-    if "date" in words and 19_000_101 <= low < high <= 21_001_231:
-        return "dates as numbers; convert them to dates to use them"
-    is_id = _ID.fullmatch(" ".join(words))
+    sample = sample[~np.isnan(sample)]
+    if len(sample) < FEW or (sample != np.floor(sample)).any():
+        return ""
+    levels = len(np.unique(sample))
+    if levels == len(sample) and len(np.unique(values, equal_nan=False)) == len(values):
+        return ROW_ID
     # A key that repeats, such as a customer's, still has no size, and new ones keep coming.
-    if is_id and len(np.unique(ordered)) >= _MANY and (ordered == np.floor(ordered)).all():
-        return "an identifier"
-    if is_id or _KEY.fullmatch(" ".join(words)):
-        return "an identifier" if _are_distinct(values, ordered, 0.25) else ""
-    if len(ordered) < _MANY or not len(values) / 4 < high - low < math.inf:
-        return ""
-    step = float(values[1]) - float(values[0])
-    even = float(values[-1]) - float(values[0]) == step * (len(values) - 1)
-    if (even or high - low < 2 * len(values)) and _are_distinct(values, ordered):
-        dense = float(np.nanmax(values)) - float(np.nanmin(values)) < 2 * len(values)
-        if dense or (np.diff(values.astype(np.float64)) == step).all():
-            return "a row number"
-    if words[-1] in _KEY_OR_COUNT and _are_distinct(values, ordered):
-        one_width = low >= 1e5 and len(str(int(low))) == len(str(int(high)))
-        if one_width or (values[1:] > values[:-1]).all():
-            return "an identifier"
-    return ""
-
-
-def _are_distinct(values: NDArray[Any], ordered: NDArray[Any], repeats: float = 0.0) -> bool:
-    """Whether they are whole numbers of which at most the share ``repeats`` repeats another."""
-
-    def test(run: NDArray[Any]) -> bool:
-        return bool(np.count_nonzero(run[1:] == run[:-1]) <= repeats * len(run))
-
-    return test(ordered) and bool((ordered == np.floor(ordered)).all()) and test(np.sort(values))
+    return KEY if is_id and levels >= min(MANY, 0.75 * len(sample)) else ""

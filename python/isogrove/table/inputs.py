@@ -5,14 +5,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from isogrove.table.arrays import NATIVE, check_shape, compressed, native
-from isogrove.table.columns import Column
-from isogrove.table.frames import ArrayFrame, Frame, open_frame, wrapper
+from isogrove.cells import Column, Hints, from_array, native
+from isogrove.cells.columns import NATIVE
+from isogrove.errors import InputError, Option
+from isogrove.table.arrays import check_shape, compressed
+from isogrove.table.frames import ArrayFrame, Frame, open_frame, read_series, wrapper
 from isogrove.table.rows import Rows
 
 
@@ -21,14 +22,28 @@ class Hinted:
     """A table, with what is known of how its text cells are spelled. It can stand for ``X``."""
 
     table: Any
-    hints: Any
+    hints: Hints
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __getitem__(self, rows: Any) -> "Hinted":
+        return Hinted(self.table[rows], self.hints)
 
 
 def read_column(values: Any) -> Column:
     """Read a series of any frame library, a 1-D array or a list."""
-    series = nw.from_native(values, pass_through=True, series_only=True)
-    frame = open_frame(series.to_frame().to_native()) if isinstance(series, nw.Series) else None
-    return (frame or _from_mapping({"": values})).read(0)
+    column = None if isinstance(values, np.ndarray) else read_series(values)
+    return from_array(_column(values)) if column is None else column
+
+
+def as_frame(table: Rows | Frame) -> Frame:
+    """View unnamed numbers as a frame, so that each column can be read in its own way."""
+    if isinstance(table, Frame):
+        return table
+    if sparse.issparse(table.data):
+        raise InputError("a sparse matrix holds only numbers, so it takes no ", Option("columns"))
+    return ArrayFrame(list(table.data.T), None, table.data.shape)
 
 
 def open_table(X: Any) -> Rows | Frame:
@@ -37,7 +52,9 @@ def open_table(X: Any) -> Rows | Frame:
         check_shape(X.shape)
         return Rows(X)
     if isinstance(X, Hinted):
-        return open_table(X.table)
+        frame = as_frame(open_table(X.table))
+        frame.hints = X.hints
+        return frame
     if wrap := wrapper(type(X)):  # type: ignore[arg-type]
         return wrap(X)
     if isinstance(X, np.ndarray):
@@ -53,7 +70,7 @@ def open_table(X: Any) -> Rows | Frame:
     array = np.asarray(X)
     if array.ndim == 0:
         advice = "; read the file into a frame first" if isinstance(X, str | os.PathLike) else ""
-        raise ValueError(
+        raise InputError(
             f"X must be an array, a data frame or a list of rows; got {type(X).__name__}{advice}"
         )
     return _from_array(array)
@@ -79,11 +96,11 @@ def _from_rows(rows: list[Any] | tuple[Any, ...]) -> Rows | Frame:
         lengths = [len(row) if hasattr(row, "__len__") else 1 for row in rows]
         for at, length in enumerate(lengths):
             if length != lengths[0]:
-                raise ValueError(
+                raise InputError(
                     f"row {at} of X has {length} values, but row 0 has {lengths[0]}; write None "
                     "for a missing value"
                 ) from error
-        raise ValueError("X holds a sequence in a cell; give each value a column") from error
+        raise InputError("X holds a sequence in a cell; give each value a column") from error
     if array.dtype.kind in "US":  # NumPy has turned the numbers among the text into text
         array = np.array(rows, dtype=object)
     return _from_array(array if rows else array.reshape(0, 0))
@@ -95,7 +112,7 @@ def _from_mapping(columns: Mapping[Any, Any]) -> Frame:
     names = list(map(str, columns))
     for name, values in zip(names, arrays, strict=True):
         if values.ndim != 1 or len(values) != len(arrays[0]):
-            raise ValueError(
+            raise InputError(
                 f"column {name!r} of X has shape {values.shape}, but must be 1-D and as long as "
                 f"column {names[0]!r} ({len(arrays[0])})"
             )

@@ -1,18 +1,19 @@
 """A category feature as several numeric columns, for methods that measure distances."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from isogrove._types import Floats, Indices
-from isogrove.storage import Stored
+from isogrove.storage import Array, Saved, Whole
 
 COMMON = 0.05  # the least share of the rows that earns a category a column of its own
 _OPEN_ENDED = 0.002  # where this share of rows would bring a new category, one is no news
 
 
 @dataclass
-class Expansion(Stored):
+class Expansion(Saved):
     """One column for how rare the category is, then one for each common category.
 
     The columns have mean 0, and variances that add up to 1, like one standardised number.
@@ -22,6 +23,16 @@ class Expansion(Stored):
     feature: int
     codes: Floats  # sorted
     columns: Floats  # a row for each code, and a last one for any other
+
+    saved_state: ClassVar = {
+        "feature": Whole(),
+        "codes": Array(None, finite=False, rising=True),
+        "columns": Array(None, None),
+    }
+
+    def _check_loaded(self) -> None:
+        if not 1 < len(self.columns) == len(self.codes) + 1:
+            raise ValueError(f"the categories of feature {self.feature} do not each have a row")
 
     @classmethod
     def of_counts(cls, feature: int, codes: Floats, counts: Indices) -> "Expansion":

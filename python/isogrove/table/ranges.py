@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from isogrove._types import Floats, Indices
-from isogrove.storage import Stored
+from isogrove.storage import Array, Maybe, Saved
 from isogrove.table.rows import Rows
 
 TAIL = 0.025  # the share of values that lies beyond each end of the usual range
@@ -16,18 +16,23 @@ _FENCE = 3  # widths of the middle 80% beyond which no value is usual
 
 
 @dataclass
-class Usual(Stored):
+class Usual(Saved):
     """For each feature, the middle 95% of its values and the share that is missing."""
 
     figures: Floats  # rows: low, high, share missing
     features: NDArray[np.int64] | None = None  # for a sparse table: all others are usually 0
 
+    saved_state: ClassVar = {
+        "figures": Array(3, None, finite=False),
+        "features": Maybe(Array(None, dtype=np.integer, low=0, rising=True)),
+    }
+
     @classmethod
     def learn(cls, rows: Rows) -> "Usual":
         """Study a sample of ``rows``."""
         if isinstance(rows.data, np.ndarray | list):
-            return cls.of_sorted(sorted_sample(rows))
-        sample = rows.data[spread(len(rows), 256)]
+            return cls.of_sorted(np.sort(sample_columns(rows)))
+        sample = rows.data[sample_rows(len(rows), 256)]
         features, counts = np.unique(sample.indices, return_counts=True)
         features = features[counts > int(TAIL * (sample.shape[0] - 1))].astype(np.int64)
         ordered = np.sort(sample[:, features].toarray().T.astype(np.float64))
@@ -35,7 +40,7 @@ class Usual(Stored):
 
     @classmethod
     def of_sorted(cls, ordered: NDArray[Any]) -> "Usual":
-        """Study what ``sorted_sample`` returned."""
+        """Study (features, sampled rows), in which each feature is sorted."""
         width, size = ordered.shape
         figures = np.zeros((3, width))
         last = ordered[:, -1]
@@ -57,11 +62,9 @@ class Usual(Stored):
             figures[:2, far] = ordered[far, [first, after - 1]]
         return cls(figures)
 
-    def check(self, width: int) -> None:
-        """Raise unless the figures, which came from a model file, are for ``width`` features."""
-        shape = (3, width if self.features is None else len(self.features))
-        if self.figures.shape != shape or self.figures.dtype != np.float64:
-            raise ValueError("the usual ranges do not match the table's features")
+    def _check_loaded(self) -> None:
+        if self.features is not None and len(self.features) != self.figures.shape[1]:
+            raise ValueError("the usual ranges do not match their features")
 
     def of(self, feature: int) -> tuple[float, float, float]:
         """Return a feature's low and high ends, NaN if it had no values, and its share missing."""
@@ -81,20 +84,19 @@ def _ends(present: Any) -> Indices:
     return np.array([tail, last - tail, tenth, last - tenth])
 
 
-def sorted_sample(rows: Rows) -> NDArray[Any]:
-    """Return (features, sampled rows), with each feature sorted and NaN last."""
-    which = spread(len(rows), min(512, max(128, 8192 // rows.width)))
+def sample_columns(rows: Rows) -> NDArray[Any]:
+    """Return (features, sampled rows), in the table's order."""
+    which = sample_rows(len(rows), min(512, max(128, 8192 // rows.width)))
     if isinstance(rows.data, list):
         sample = np.array([column[which] for column in rows.data], dtype=np.float64)
     else:
         wide_type = np.float32 if rows.data.dtype == np.float32 else np.float64
         sample = np.array(rows.data[which].T, dtype=wide_type, order="C")
-    sample.sort()
     return sample
 
 
 @lru_cache(maxsize=8)
-def spread(n_rows: int, size: int) -> Indices:
+def sample_rows(n_rows: int, size: int) -> Indices:
     """Choose ``size`` rows, one from each equal stretch, in step with no cycle in the table."""
     if n_rows <= size:
         return np.arange(n_rows)

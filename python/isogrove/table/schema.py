@@ -1,31 +1,30 @@
 """What a detector learned of its input columns, and how they become numbers."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 
 from isogrove._types import Floats
-from isogrove.storage import Stored
-from isogrove.table import identifiers
+from isogrove.cells import Numbers
+from isogrove.errors import InputError
+from isogrove.storage import Field, Flag, List, Map, Maybe, Part, Saved, Text, Whole
+from isogrove.table import identifiers, learning, matching
 from isogrove.table.arrays import MAX_COLUMNS
-from isogrove.table.columns import Column, Numbers
-from isogrove.table.features import Feature
+from isogrove.table.features import BadCells, Feature
 from isogrove.table.frames import Frame
-from isogrove.table.inputs import open_table
-from isogrove.table.learning import EMPTY, learn_column
-from isogrove.table.ranges import Usual, sorted_sample
+from isogrove.table.inputs import as_frame, open_table
+from isogrove.table.ranges import Usual, sample_columns
 from isogrove.table.reasons import Clauses, write_reasons
 from isogrove.table.rows import Rows
-from isogrove.table.warnings import listing, warn
+from isogrove.table.warnings import LeftOutWarning, listing, warn
 from isogrove.table.wording import describe
 
 
 @dataclass
-class Schema(Stored):
+class Schema(Saved):
     """The input columns of a fitted detector.
 
     Attributes
@@ -47,24 +46,43 @@ class Schema(Stored):
     usual: Usual | None = None
     learned: list[Feature] | None = None  # None if each column is a number, used as it is
 
+    saved_state: ClassVar = {
+        "columns": Field("n_columns", Whole(1, MAX_COLUMNS, size="columns")),
+        "names": Maybe(List(Text(), "columns")),
+        "left_out": Map(Text(), Text()),
+        "plain": Flag(),
+        "ranges": Field("usual", Maybe(Part(Usual))),
+        "features": Field("learned", Maybe(List(Part(Feature, columns="columns")))),
+    }
+
     @classmethod
     def learn(cls, X: Any, columns: Any = None, bad_cells: str = "raise") -> tuple["Schema", Rows]:
-        """Study a training table, and encode it."""
-        table = open_table(X)
-        if isinstance(table, Rows):
+        """Study a training table, and encode it. The options are those of every detector."""
+        table, bad = open_table(X), BadCells(bad_cells)
+        if isinstance(table, Rows) and (columns is None or columns == {}):
             return cls(table.width, usual=Usual.learn(table)), table
-        schema = cls(table.n_columns, table.names)
-        if table.names and len(set(table.names)) < table.n_columns:
-            raise _repeated(Counter(table.names).most_common(1)[0][0])
-        data = table.numbers()
-        rows = schema._learn_columns(table) if data is None else Rows(data)
-        rows = schema._learn_numbers(rows)
+        frame = as_frame(table)
+        schema = cls(frame.n_columns, frame.names)
+        matching.check_distinct(frame.names or (), frame.names or ())
+        kinds = {}
+        if columns is not None:
+            kinds = matching.declared_kinds(columns, frame.names, frame.n_columns)
+        ready = not kinds and not frame.hints.missing and frame.is_numeric()
+        data = frame.numbers() if ready else None
+        rows = schema._learn_columns(frame, kinds, bad) if data is None else Rows(data)
+        rows = schema._learn_numbers(rows, kinds)
         if schema.learned is not None:
-            numbers = all(feature.kind == "number" for feature in schema.learned)
+            numbers = all(f.kind == "number" and not f.format.missing for f in schema.learned)
             schema.plain = numbers and not schema.left_out
-        if schema.left_out:
-            warn(f"left out {schema._left_out_text()}; schema_.left_out lists them")
+        bad.report()
+        if unasked := {k: why for k, why in schema.left_out.items() if why != learning.IGNORED}:
+            warn(LeftOutWarning(f"left out {_causes(unasked)}; schema_.left_out lists them"))
         return schema, rows
+
+    @property
+    def row_ids(self) -> list[str]:
+        """The left-out columns that have a different value in each row, or nearly."""
+        return [name for name, why in self.left_out.items() if why == identifiers.ROW_ID]
 
     @property
     def features(self) -> list[Feature]:
@@ -80,15 +98,17 @@ class Schema(Stored):
             if isinstance(table, Rows):
                 self._check_width(table.width, owner)
                 return table
-            if table.names == self.names and (data := table.numbers()) is not None:
+            ready = table.names == self.names and not table.hints.missing
+            if ready and (data := table.numbers()) is not None:
                 return Rows(data)
-        read = self._reader(table, owner)
+        bad = BadCells(bad_cells)
+        conform = self._reader(table, owner, bad)
         columns, source = [], -1
         for feature in self.features:
             if feature.source != source:
-                source = feature.source
-                cells = feature.conform(read(source))
-            columns.append(feature.encode(cells))
+                source, values = feature.source, conform(feature)
+            columns.append(feature.encode(values))
+        bad.report()
         return Rows(columns)
 
     def by_column(self, blame: Floats) -> Floats:
@@ -107,7 +127,8 @@ class Schema(Stored):
 
     def reasons(self, X: Any, blame: Floats, top: int) -> list[str]:
         """Put into words up to ``top`` of the columns that ``blame`` ranks first in each row."""
-        read = self._reader(open_table(X), "the detector")
+        # Scoring has already raised or warned of any bad cell.
+        conform = self._reader(open_table(X), "the detector", BadCells("missing"))
         parts: dict[int, list[tuple[int, Feature]]] = {}
         for at, feature in enumerate(self.learned or ()):
             parts.setdefault(feature.source, []).append((at, feature))
@@ -118,122 +139,119 @@ class Schema(Stored):
             return describe(
                 f"column {name}" if name.isdigit() else name,
                 [(feature, self.usual.of(at) if self.usual else None) for at, feature in own],
-                own[0][1].conform(read(source)),
+                conform(own[0][1]),
                 rows,
             )
 
         return write_reasons(blame, top, clauses)
 
-    def check(self) -> None:
-        """Raise unless the attributes, which came from a model file, agree with each other."""
-        width = self.n_columns
-        if type(width) is not int or not 0 < width <= MAX_COLUMNS:
-            raise ValueError(f"the table has {width!r} columns")
-        if self.names is not None and (
-            len(self.names) != width or set(map(type, self.names)) != {str}
-        ):
-            raise ValueError(f"the table's {width} columns do not each have a name")
+    def _sizes(self) -> dict[str, int]:
+        return {"features": self.n_columns if self.learned is None else len(self.learned)}
+
+    def _check_loaded(self) -> None:
         if self.learned is None:
-            if not self.plain or self.left_out:
-                raise ValueError("the table's features are missing")
+            agree = self.plain and not self.left_out
         else:
             sources = [feature.source for feature in self.learned]
-            inside = all(type(source) is int and 0 <= source < width for source in sources)
-            counted = len(set(sources)) + len(self.left_out) == width
-            if not (inside and counted and sources == sorted(sources)):
-                raise ValueError("the table's features do not match its columns")
-            if self.plain and (len(sources) != width or self.left_out):
-                raise ValueError("the table's features are not its columns")
-            for feature in self.learned:
-                feature.check()
-        if self.usual is not None:
-            self.usual.check(width if self.learned is None else len(self.learned))
+            numbers = all(feature.kind == "number" for feature in self.learned)
+            agree = (
+                sources == sorted(sources)
+                and len(set(sources)) + len(self.left_out) == self.n_columns
+                and all(f.name == self._number(f.source).name for f in self.learned)
+                and not any(feature.name in self.left_out for feature in self.learned)
+                and (not self.plain or (numbers and len(sources) == self.n_columns))
+            )
+        if not agree:
+            raise ValueError("the table's features do not match its columns")
+        dense = self.usual if self.usual and self.usual.features is None else None
+        if dense and dense.figures.shape[1] != self._sizes()["features"]:
+            raise ValueError("the usual ranges do not match the table's features")
 
     def _number(self, source: int) -> Feature:
         return Feature(self.names[source] if self.names else f"x{source}", source)
 
-    def _learn_columns(self, frame: Frame) -> Rows:
+    def _learn_columns(self, frame: Frame, kinds: dict[int, Any], bad: BadCells) -> Rows:
         self.learned, columns = [], []
+        hints = learning.table_hints(frame)
         for position in range(self.n_columns):
-            result = learn_column(frame, position)
+            feature, kind = self._number(position), kinds.get(position)
+            result: learning.Encoded | str = learning.IGNORED
+            if kind != "ignore":
+                result = learning.learn_column(frame, feature, replace(hints, kind=kind), bad)
             if isinstance(result, str):
-                self.left_out[self._number(position).name] = result
+                self.left_out[feature.name] = result
             else:
                 self.learned += [feature for feature, _ in result]
                 columns += [values for _, values in result]
         self._check_something_is_left()
         return Rows(columns)
 
-    def _learn_numbers(self, rows: Rows) -> Rows:
-        """Find the usual ranges, and leave out named numbers that measure nothing."""
-        ordered = sorted_sample(rows)
-        unwanted: dict[int, str] = {}
+    def _learn_numbers(self, rows: Rows, kinds: dict[int, str]) -> Rows:
+        """Find the usual ranges, and the named numbers that are identifiers or counters."""
+        sample = sample_columns(rows)
         if self.names:
-            for at in np.flatnonzero(np.isnan(ordered[:, 0])).tolist():
-                if np.isnan(rows.column(at)).all():
-                    unwanted[at] = EMPTY
-            empty = dict(unwanted)
-            for at in identifiers.suspects(ordered):
-                feature = self.learned[at] if self.learned else self._number(at)
-                if feature.kind == "number" and not feature.style:
-                    why = identifiers.number_identifier(feature.name, rows.column(at), ordered[at])
-                    unwanted |= {at: why} if why else {}
-            if len(unwanted) == rows.width:  # then these are what the user means to watch
-                unwanted = empty
-        if unwanted:
             features = self.features
-            self.left_out |= {features[at].name: why for at, why in unwanted.items()}
-            kept = [at for at in range(rows.width) if at not in unwanted]
-            self.learned = [features[at] for at in kept]
-            self._check_something_is_left()
-            rows, ordered = Rows([rows.column(at) for at in kept]), ordered[kept]
-        self.usual = Usual.of_sorted(ordered)
+            dropped, spans = learning.review_numbers(features, rows, sample, kinds)
+            if dropped or spans:
+                self.left_out |= {features[at].name: why for at, why in dropped.items()}
+                columns = {at: rows.column(at) for at in range(rows.width) if at not in dropped}
+                for at, (start, end) in spans.items():
+                    counter = replace(features[at], kind="date", style="counter")
+                    features[at] = replace(counter, start=start, end=end)
+                    columns[at] = learning.forget_wild(features[at].encode(columns[at]))
+                self.learned = [features[at] for at in columns]
+                self._check_something_is_left()
+                rows = Rows(list(columns.values()))
+                sample = sample_columns(rows)
+        self.usual = Usual.of_sorted(np.sort(sample))
         return rows
 
     def _check_something_is_left(self) -> None:
         if not self.learned:
-            raise ValueError(f"X has no column to learn from; it has only {self._left_out_text()}")
-
-    def _left_out_text(self) -> str:
-        return listing([f"{name!r} ({why})" for name, why in self.left_out.items()])
+            raise InputError(f"X has no column to learn from; it has only {_causes(self.left_out)}")
 
     def _check_width(self, width: int, owner: str) -> None:
         if width != self.n_columns:
-            raise ValueError(
+            raise InputError(
                 f"X has {width} features, but {owner} is expecting {self.n_columns} features as "
                 "input"
             )
 
-    def _reader(self, table: Rows | Frame, owner: str) -> Callable[[int], Column]:
-        """Return a function that reads from ``table`` the training table's j-th column."""
-        if isinstance(table, Rows):
+    def _reader(self, table: Rows | Frame, owner: str, bad: BadCells) -> Callable[[Feature], Any]:
+        """Return a function that finds a feature's column in ``table``, and conforms it."""
+        if isinstance(table, Rows) and sparse.issparse(table.data):
             self._check_width(table.width, owner)
-            if not sparse.issparse(table.data):
-                return lambda source: Numbers(table.column(source))
             matrix = table.data.tocsc()
-            return lambda source: Numbers(matrix[:, source : source + 1].toarray().ravel())
-        if self.names is None or table.names is None or table.names == self.names:
-            self._check_width(table.n_columns, owner)
-            return table.read
-        positions = self._match(self.names, table.names, owner)
-        return lambda source: table.read(positions[source])
+            return lambda f: f.conform(
+                Numbers(matrix[:, f.source : f.source + 1].toarray().ravel()), Frame.hints, bad
+            )
+        frame = as_frame(table)
+        positions = self._positions(frame, owner)
 
-    def _match(self, names: Sequence[str], given: Sequence[str], owner: str) -> list[int]:
-        position = {name: at for at, name in enumerate(given)}
-        needed = [name for name in names if name not in self.left_out]
-        if missing := [repr(name) for name in needed if name not in position]:
-            others = [repr(name) for name in sorted(position.keys() - names)]
-            raise ValueError(
+        def conform(feature: Feature) -> Any:
+            if positions[feature.source] < 0:  # a counter that is absent holds nothing wild
+                return np.full(frame.n_rows, feature.start)
+            return feature.conform(frame.read(positions[feature.source]), frame.hints, bad)
+
+        return conform
+
+    def _positions(self, frame: Frame, owner: str) -> Sequence[int]:
+        """Where each of the training table's columns is in ``frame``, or -1."""
+        if self.names is None or frame.names is None or frame.names == self.names:
+            self._check_width(frame.n_columns, owner)
+            return range(self.n_columns)
+        found = {name: position for position, name in enumerate(frame.names)}
+        positions = [found.get(name, -1) for name in self.names]
+        absent = (f for f in self.features if positions[f.source] < 0 and f.style != "counter")
+        if missing := list(dict.fromkeys(repr(feature.name) for feature in absent)):
+            others = [repr(name) for name in sorted(set(frame.names) - set(self.names))]
+            raise InputError(
                 f"X is missing columns that {owner} was fitted on: {listing(missing)}"
                 + (f". Its columns of other names are {listing(others)}" if others else "")
             )
-        if len(position) < len(given):
-            uses = Counter(given)
-            for name in needed:
-                if uses[name] > 1:
-                    raise _repeated(name)
-        return [position.get(name, -1) for name in names]
+        matching.check_distinct(frame.names, [feature.name for feature in self.features])
+        return positions
 
 
-def _repeated(name: str) -> ValueError:
-    return ValueError(f"X has more than one column named {name!r}; rename or drop the others")
+def _causes(left_out: dict[str, str]) -> str:
+    return listing([f"{name!r} ({why})" for name, why in left_out.items()])

@@ -14,6 +14,10 @@ class TableWarning(UserWarning):
     """A column was left out, or some of its cells were not read as they were written."""
 
 
+class LeftOutWarning(TableWarning):
+    """Some columns are not used. ``schema_.left_out`` gives the causes."""
+
+
 class BadCellsWarning(TableWarning):
     """Cells that could not be read count as missing. ``counts`` says how many in each column."""
 
@@ -22,12 +26,12 @@ class BadCellsWarning(TableWarning):
         self.counts = counts or {}
 
 
-def warn(message: str) -> None:
+def warn(warning: TableWarning) -> None:
     """Warn at the line of the user's code that called the library."""
     level, frame = 1, sys._getframe()
     while frame.f_back and frame.f_globals.get("__name__", "").startswith(_INSIDE):
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, TableWarning, stacklevel=level)
+    warnings.warn(warning, stacklevel=level)
 
 
 def quote(text: str) -> str:

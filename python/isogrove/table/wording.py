@@ -1,15 +1,14 @@
 """The words for one column's values. Each distinct clause is written once, however many rows."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from isogrove._types import Floats, Indices
+from isogrove.cells import Texts
 from isogrove.table import dates
-from isogrove.table.columns import Texts
 from isogrove.table.features import Feature
 from isogrove.table.ranges import TAIL
 from isogrove.table.reasons import Clauses
@@ -33,7 +32,9 @@ def describe(
     feature, usual = parts[0]
     if isinstance(cells, Texts):
         used, codes = np.unique(cells.codes[rows], return_inverse=True)
-        verdicts = list(map(_category(feature), (cells.labels[at] for at in used.tolist())))
+        verdicts = _categories(feature, [cells.labels[at] for at in used.tolist()])
+    elif feature.style == "counter":
+        codes, verdicts = _counters(feature, usual, cells[rows].astype(np.float64))
     elif feature.kind == "number":
         codes, verdicts = _numbers(feature.style, usual, cells[rows].astype(np.float64))
     else:
@@ -59,19 +60,19 @@ def _rare_counts(feature: Feature) -> float:
     return min(_RARE * sum(feature.counts), feature.counts[0] / 4)
 
 
-def _category(feature: Feature) -> Callable[[str], Verdict]:
+def _categories(feature: Feature, texts: list[str]) -> list[Verdict]:
     if not feature.counts:  # C or C++ made the model
         unseen = {True: "", False: "; never seen in training"}
-        return lambda text: (f" = {quote(text)}{unseen[text in feature.categories]}", True)
-    counts = dict(zip(feature.categories, feature.counts, strict=True))
+        return [(f" = {quote(text)}{unseen[text in feature.categories]}", True) for text in texts]
+    counts = dict(zip(feature.categories.values(), feature.counts, strict=False))
     total, rare = sum(feature.counts), _rare_counts(feature)
-    common = [quote(text) if text else "missing" for text in list(counts)[:3]]
+    common = [quote(text) if text else "missing" for text in list(feature.categories)[:3]]
     common = common[: sum(count > rare for count in feature.counts[:3])]
     covered = sum(feature.counts[: len(common)]) >= total / 2
     usual = f" (usually {' or '.join(common)})" if covered else ""
 
-    def verdict(text: str) -> Verdict:
-        count = counts.get(text, 0)
+    def verdict(text: str, value: float) -> Verdict:
+        count = counts.get(value, 0)
         if not text:
             return _missing(count / total)
         if not count:
@@ -81,7 +82,22 @@ def _category(feature: Feature) -> Callable[[str], Verdict]:
             return f" = {quote(text)}; rare, {share}{usual}", True
         return f" = {quote(text)}; usual alone ({share}), {_COMBINED}", False
 
-    return verdict
+    return list(map(verdict, texts, feature.category_values(texts).tolist()))
+
+
+def _counters(
+    feature: Feature, usual: Range | None, values: Floats
+) -> tuple[Indices, list[Verdict]]:
+    def verdict(value: float) -> Verdict:
+        if math.isnan(value):
+            return _missing(usual[2] if usual else 0.0)
+        if feature.start <= value <= feature.end:
+            return f" = {value:.15g}; usual alone, {_COMBINED}", False
+        side = "below" if value < feature.start else "above"
+        return f" = {value:.15g}; far {side} the training values", True
+
+    distinct, codes = np.unique(values, return_inverse=True)
+    return codes, list(map(verdict, distinct.tolist()))
 
 
 def _numbers(style: str, usual: Range | None, values: Floats) -> tuple[Indices, list[Verdict]]:
@@ -91,8 +107,8 @@ def _numbers(style: str, usual: Range | None, values: Floats) -> tuple[Indices, 
         size, unit = next((u for u in _UNITS if max(-low, high) >= 3 * u[0]), _UNITS[-1])
         values, low, high = values / size, low / size, high / size
     # Show enough digits to tell values apart within the usual range, wherever that lies.
-    spread = high - low
-    places = 2 - math.floor(math.log10(spread)) if 0 < spread < math.inf else None
+    width = high - low
+    places = 2 - math.floor(math.log10(width)) if 0 < width < math.inf else None
     distinct, codes = np.unique(_rounded(values, places), return_inverse=True)
     low, high = _rounded(np.array([low, high]), places).tolist()
 
