@@ -14,7 +14,7 @@ from sklearn.exceptions import NotFittedError
 from isogrove._checks import check_count, check_number, check_seed
 from isogrove._types import Flags, Floats
 from isogrove.detectors.thresholds import fresh_cut, training_cut
-from isogrove.storage import Array, Field, Model, Part, Real
+from isogrove.storage import Array, Field, Fields, Model, Part, Real
 from isogrove.table import Rows, Schema
 
 
@@ -57,7 +57,7 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
     columns: dict[Any, str] | None
     bad_cells: str
 
-    saved_state: ClassVar = {
+    saved_state: ClassVar[Fields] = {
         "schema": Field("schema_", Part(Schema, features="features")),
         "threshold": Field("threshold_", Real()),
         "flagged_rate": Field("flagged_rate_", Real(0, 1), optional=True),

@@ -76,3 +76,10 @@ def test_the_threshold_is_that_of_refitting_without_each_fold(standardize):
 def test_a_bad_parameter_is_named(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
         ig.PCADetector(**bad).fit(table(50, 4))
+
+
+@pytest.mark.parametrize("n", [62, 64])
+def test_hardly_more_rows_than_columns_raise_no_flood_of_alarms(n):
+    rng = np.random.default_rng(0)
+    model = ig.PCADetector(distance="mahalanobis").fit(rng.normal(size=(n, 60)))
+    assert model.is_anomaly(rng.normal(size=(500, 60))).mean() < 0.04

@@ -1,6 +1,6 @@
 """The default detector."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import ClassVar, Self
 
 import numpy as np
@@ -47,7 +47,8 @@ class AutoDetector(InstanceBasedDetector):
     _: KW_ONLY
     novelty: bool = False
 
-    _balance = None  # a fold's copy takes it over, to score on the same scale
+    # A fold's copy takes it over, to score on the same scale.
+    _balance: float | None = field(default=None, init=False)
 
     kind = "auto"
     saved_state: ClassVar = {

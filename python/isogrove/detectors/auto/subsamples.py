@@ -58,6 +58,9 @@ class SubsampleNeighbors(Saved):
         rows = (self.rows[indices, which] for which, indices in enumerate(nearest.T))
         return Z - sum(rows, np.zeros_like(Z)) / _COUNT
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.saved_state}  # without ``_tables``
+
     @cached_property
     def _tables(self) -> "_Tables":
         return _Tables(self.rows.reshape(_SIZE * _COUNT, -1), self.levels)

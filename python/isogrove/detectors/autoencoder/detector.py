@@ -133,7 +133,7 @@ class AutoencoderDetector(DenseDetector):
         rate = _RATES[self.optimizer] if self.learning_rate is None else self.learning_rate
         rate = check_number("learning_rate", rate, 0, 1e30)
         rng = np.random.default_rng([seed, 1])
-        trainer = Trainer(self._sizes(), self.optimizer, rate, rng)
+        trainer = Trainer(self._layer_sizes(), self.optimizer, rate, rng)
         if isinstance(self.hidden_layers, str):
             trainer.layers[1][:, -1] = 1  # a narrow code cannot afford units that start dead
         table: Singles = np.ones((len(rows), self.standardizer_.width + 1), dtype=np.float32)
@@ -151,7 +151,7 @@ class AutoencoderDetector(DenseDetector):
             self._code_range = np.array([codes.min(axis=0), codes.max(axis=0)])
         self._blame_form = Covariance.blame_form(table[:, :-1])
 
-    def _sizes(self) -> list[int]:
+    def _layer_sizes(self) -> list[int]:
         width, hidden = self.standardizer_.width, self.hidden_layers
         if isinstance(hidden, str) and hidden == "auto":
             outer = min(max(2 * width, 32), 128)

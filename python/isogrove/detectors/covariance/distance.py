@@ -55,15 +55,18 @@ class Distance(Saved):
             factor, centre = form.factor / standardizer.scale[:, None], standardizer.centre
             if self.centre is not None:
                 centre = centre + standardizer.scale * self.centre
+        distances = np.empty(n)
 
-        def merged(block: slice) -> Floats:
+        def merged(block: slice) -> None:
             with np.errstate(all="ignore"):
                 roots = np.sqrt(product_norms(centred(rows.take(block), centre), factor))
-                if roots.max(initial=0) < _TRUSTED:
-                    return np.multiply(roots, self.unit, out=roots)
-                return np.where(roots < _TRUSTED, roots * self.unit, standardized(block))
+                np.multiply(roots, self.unit, out=distances[block])
+            if not roots.max() < _TRUSTED:
+                np.copyto(distances[block], standardized(block), where=~(roots < _TRUSTED))
 
-        return stack_blocks(merged, n, width, n_jobs)
+        for _ in map_blocks(merged, n, width, n_jobs):
+            pass
+        return distances
 
 
 def training_covariance(

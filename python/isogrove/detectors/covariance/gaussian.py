@@ -10,8 +10,8 @@ from isogrove._types import Flags, Floats, Indices
 from isogrove.detectors.covariance.distance import Distance, training_covariance
 from isogrove.detectors.dense.blocks import by_column
 from isogrove.detectors.dense.detector import DenseDetector
-from isogrove.detectors.dense.quadratic import Covariance, leave_one_out
-from isogrove.storage import Field, Part
+from isogrove.detectors.dense.quadratic import Covariance, check_size, leave_one_out
+from isogrove.storage import Field, Fields, Part
 from isogrove.table import Rows
 
 
@@ -43,7 +43,7 @@ class GaussianDetector(DenseDetector):
     _wants_scatter = True
 
     kind = "gaussian"
-    saved_state: ClassVar = {
+    saved_state: ClassVar[Fields] = {
         "covariance": Field("_covariance", Part(Covariance, width="width")),
         "distance": Field("_distance", Part(Distance, width="width")),
     }
@@ -82,6 +82,10 @@ class GaussianDetector(DenseDetector):
         """Return the chance that the Gaussian gives a row at least this far out (chi-square)."""
         squared = self.anomaly_score(X) ** 2
         return chdtrc(max(self._dimensions(), 1), squared)  # type: ignore[no-any-return]
+
+    def _fit(self, rows: Rows, seed: int) -> None:
+        check_size(len(rows), rows.width)  # before any work; categories may widen it further
+        super()._fit(rows, seed)
 
     def _learn(self, rows: Rows, seed: int) -> None:
         self._set_gaussian(None, training_covariance(rows, self.standardizer_, self.n_jobs))

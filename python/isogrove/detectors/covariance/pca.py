@@ -1,6 +1,6 @@
 """What is left of a row outside the leading principal components."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from numbers import Integral
 from typing import ClassVar, Self
 
@@ -11,7 +11,7 @@ from isogrove._types import Floats
 from isogrove.detectors.covariance.distance import Distance, training_covariance
 from isogrove.detectors.dense.blocks import single_blas, squared_norms
 from isogrove.detectors.dense.detector import DenseDetector
-from isogrove.detectors.dense.quadratic import Covariance
+from isogrove.detectors.dense.quadratic import Covariance, check_size, leave_one_out
 from isogrove.detectors.thresholds import calibration_size
 from isogrove.errors import InputError, Option
 from isogrove.storage import Field, Part, Whole
@@ -62,7 +62,8 @@ class PCADetector(DenseDetector):
     distance: str = "norm"
 
     _wants_scatter = True
-    _pinned_count = None  # a fold's copy keeps as many components, to score on the same scale
+    # A fold's copy keeps as many components, to score on the same scale.
+    _pinned_count: int | None = field(default=None, init=False)
 
     kind = "pca"
     saved_state: ClassVar = {
@@ -81,6 +82,10 @@ class PCADetector(DenseDetector):
         """The share of the variance that each of them holds."""
         variances = self._covariance.variances
         return variances[: self.n_components_] / variances.sum()  # type: ignore[no-any-return]
+
+    def _fit(self, rows: Rows, seed: int) -> None:
+        check_size(len(rows), rows.width)  # before any work; categories may widen it further
+        super()._fit(rows, seed)
 
     def _learn(self, rows: Rows, seed: int) -> None:
         check_choice("standardize", self.standardize, (True, False))
@@ -148,6 +153,12 @@ class PCADetector(DenseDetector):
         clear_cut = not kept or variances[kept - 1] > 2 * variances[kept:].max(initial=0)
         if n >= _ROWS_A_COLUMN[bool(clear_cut)] * width:
             return self._score(rows.take(self._calibration_sample(n, seed)))
+        nearly_square = 2 < n < 2 * width and not self._covariance.underdetermined
+        if self.distance == "mahalanobis" and nearly_square:
+            # A fold may be short enough to be shrunk, and would score on another scale. The
+            # whole Mahalanobis distance has a closed form, and is no less than the residual's.
+            squared = self._apply(self._covariance.mahalanobis().squared, rows)
+            return np.sqrt(leave_one_out(squared, n))
         plain = self.standardizer_.linear and width <= _DOWNDATE_WIDTH and self.distance == "norm"
         if plain and n >= max(2 * width, 20):
             return self._downdated_scores(rows, seed)

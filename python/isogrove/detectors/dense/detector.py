@@ -14,12 +14,11 @@ from scipy import sparse
 from isogrove._types import Floats, Indices
 from isogrove.detectors.base import Detector
 from isogrove.detectors.dense.blocks import check_jobs, row_sums, single_blas, stack_blocks
-from isogrove.detectors.dense.quadratic import check_size
 from isogrove.detectors.dense.sampling import random_sample, stratified_sample
 from isogrove.detectors.dense.standardizer import InfiniteCellError, Standardizer
 from isogrove.detectors.thresholds import calibration_size
 from isogrove.errors import InputError, Option
-from isogrove.storage import Field, Part
+from isogrove.storage import Field, Fields, Part
 from isogrove.table import BadCellsWarning, Rows
 from isogrove.table.warnings import listing, warn
 
@@ -49,7 +48,7 @@ class DenseDetector(Detector):
     random_state: Any = 0
     n_jobs: int | None = None
 
-    saved_state: ClassVar = {
+    saved_state: ClassVar[Fields] = {
         "standardizer": Field(
             "standardizer_", Part(Standardizer, features="features", width="width")
         ),
@@ -94,8 +93,6 @@ class DenseDetector(Detector):
         return self._without_infinities(rows) if self.bad_cells == "missing" else rows
 
     def _fit(self, rows: Rows, seed: int) -> None:
-        if self._wants_scatter:
-            check_size(len(rows), rows.width)  # before any work; categories may widen it further
         features = self.schema_.learned or ()
         categories = [j for j, feature in enumerate(features) if feature.categories]
         with single_blas(), self._naming_infinities():

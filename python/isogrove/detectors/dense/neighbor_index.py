@@ -64,6 +64,9 @@ class NeighborIndex(Saved):
         indices = self.nearest(Z, k)[1]
         return sum((Z - self.points[column] for column in indices.T), np.zeros_like(Z)) / k
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.saved_state}  # without ``_search``
+
     @cached_property
     def _search(self) -> "_KDTree | _BruteForce":
         return (_KDTree if self.points.shape[1] <= _TREE_WIDTH else _BruteForce)(self.points)
