@@ -25,7 +25,6 @@ class Plane(st.Saved):
 
 
 class Toy(st.Model):
-    __module__ = "isogrove.toy"  # only the package's own classes are saved
     kind = "toy"
     saved_state: ClassVar = {
         "centre": st.Field("_centre", st.Array("width")),

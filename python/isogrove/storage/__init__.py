@@ -3,7 +3,6 @@
 docs/model-format.md describes the file. This package imports no detector.
 """
 
-from isogrove.storage.legacy import Stored
 from isogrove.storage.models import Model, Nested, read_model
 from isogrove.storage.parts import Field, Fields, OneOf, Part, Saved
 from isogrove.storage.values import Array, Flag, List, Map, Maybe, Real, Text, Tuple, Whole
@@ -22,7 +21,6 @@ __all__ = [
     "Part",
     "Real",
     "Saved",
-    "Stored",
     "Text",
     "Tuple",
     "Whole",

@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 import numpy as np
 
 from isogrove import _core
-from isogrove.storage import legacy
 from isogrove.storage.parts import NewerFileError, Saved, dump_fields, load_fields, migrate
 from isogrove.storage.tree import read_tree, write_tree
 from isogrove.storage.values import Scope, Value, expect
@@ -53,13 +52,11 @@ class Nested(Value):
     def dump(self, value: Any) -> Any:
         value._check_fitted()
         cls = type(value)
-        if not cls.__module__.startswith("isogrove."):
+        if "kind" not in vars(cls):  # a subclass would come back as its base
             raise TypeError(f"a {cls.__name__} cannot go in a model file; use pickle for it")
         parameters = {name: getattr(value, name) for name in inspect.signature(cls).parameters}
         if isinstance(parameters.get("random_state"), np.random.RandomState | np.random.Generator):
             parameters["random_state"] = None  # the fit has already drawn from it
-        if "kind" not in vars(cls):
-            return legacy.dump_model(value, parameters)
         state = {"$kind": cls.kind, "$parameters": parameters, **dump_fields(value)}
         return state | {"$sections": value._sections()}
 
@@ -69,11 +66,8 @@ class Nested(Value):
         if unknown := state["$parameters"].keys() - inspect.signature(cls).parameters.keys():
             raise NewerFileError(f"the parameter {min(unknown)!r}")
         model = cls(**state["$parameters"])
-        if "kind" not in vars(cls):
-            legacy.load_model(model, state, scope)
-        else:
-            for name, value in load_fields(cls, state, Scope({}, scope.kinds), path).items():
-                setattr(model, name, value)
+        for name, value in load_fields(cls, state, Scope({}, scope.kinds), path).items():
+            setattr(model, name, value)
         model._restore(state["$sections"])
         model._check_loaded()
         return model

@@ -113,13 +113,9 @@ class Part(Value):
         self.cls, self.ties = cls, ties
 
     def dump(self, value: Any) -> Any:
-        if hasattr(value, "_undeclared"):
-            return value._undeclared().dump(value)
         return dump_fields(value)
 
     def load(self, data: Any, scope: Scope, path: str) -> Any:
-        if hasattr(self.cls, "_undeclared"):
-            return self.cls._undeclared().load(data, scope, path)
         known = {
             own: scope.sizes.get(outer) if isinstance(outer, str) else outer
             for own, outer in self.ties.items()
