@@ -8,15 +8,17 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import polars as pl
 
+from isogrove._wording import counted
 from isogrove.cli.findings import Findings, own_threshold, reasons_from
 from isogrove.cli.inputs import reading_options
 from isogrove.cli.labels import label_keys, read_labels
-from isogrove.cli.messages import counted, note
+from isogrove.cli.messages import note
 from isogrove.cli.methods import fit_detector
 from isogrove.cli.options.tracks import TracksOptions
 from isogrove.cli.paths import check_outputs, row_output, rows_go_to_stdout
 from isogrove.cli.sections import announce, columns_used, save_report, summarize
 from isogrove.cli.summary import Chart, Section
+from isogrove.errors import InputError
 from isogrove.files import Table
 from isogrove.files.reading import on_disk
 from isogrove.tracks import Tracks, from_frame, read
@@ -30,10 +32,10 @@ _ROLES = ("id", "time", "x", "y", "width", "height", "label", "bodypart", "likel
 def tracks(args: TracksOptions) -> None:
     """Describe each track by its motion, and rank them, strangest first."""
     check_outputs(args)
-    paths, features, places = _describe(args)
-    noun = "stretch" if "start" in places.columns else "track"
+    paths, features, index = _describe(args)
+    noun = "stretch" if "start" in index.columns else "track"
     if len(features) < 2:
-        raise ValueError(
+        raise InputError(
             f"{args.file} has {counted(len(features), noun)} of {args.min_points} points or more, "
             "and ranking needs several; lower --min-points or --window, or check --step"
         )
@@ -43,7 +45,7 @@ def tracks(args: TracksOptions) -> None:
     scores = detector.anomaly_score(X)
     order = np.argsort(-scores, kind="stable")
     X, scores, ids = X[order], scores[order], features["id"][order].to_numpy()
-    cells = places.hstack(features.drop("id"))[order]
+    cells = index.hstack(features.drop("id"))[order]
     labels = None
     if "label" in cells.columns:
         keys = label_keys(cells["label"].rename(args.label or "label"))
@@ -102,10 +104,10 @@ def _describe(args: TracksOptions) -> tuple[Tracks, pl.DataFrame, pl.DataFrame]:
     if args.window is None and len(paths) >= _FEWEST_TRACKS:
         features = paths.features(args.min_points, step, args.max_gap, args.extended)
         return paths, features, features.select("id")
-    stretches, places = _cut(paths, args)
+    stretches, index = _cut(paths, args)
     least = min(args.min_points, args.window or args.min_points)
     features = stretches.features(least, step, args.max_gap, args.extended)
-    return stretches, features, places[features["id"]]
+    return stretches, features, index[features["id"]]
 
 
 def _cut(paths: Tracks, args: TracksOptions) -> tuple[Tracks, pl.DataFrame]:
@@ -122,9 +124,9 @@ def _cut(paths: Tracks, args: TracksOptions) -> tuple[Tracks, pl.DataFrame]:
     last = (pl.len() // size).clip(1) - 1
     part = pl.min_horizontal(pl.int_range(pl.len()) // size, last).over("id")
     points = points.with_columns(stretch=pl.struct("id", part.alias("part")).rle_id())
-    places = points.group_by("stretch", maintain_order=True).agg(
+    index = points.group_by("stretch", maintain_order=True).agg(
         pl.first("id"), start=pl.first("time"), end=pl.last("time")
     )
     label = "label" if "label" in points.columns else None
     stretches = from_frame(points, id="stretch", time="time", x="x", y="y", label=label)
-    return stretches, places.drop("stretch")
+    return stretches, index.drop("stretch")

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from isogrove._types import Floats, Indices
+from isogrove._types import Flags, Floats, Indices
 from isogrove._wording import counted
+from isogrove.errors import InputError
 from isogrove.tracks.collection import Tracks
 from isogrove.tracks.grid import Points
 
@@ -19,7 +20,7 @@ def assemble(ids: Coded, time: Floats, x: Floats, y: Floats, labels: Coded | Non
     """Group rows by id and sort them by time, skipping NaN and averaging repeated times."""
     codes, names = ids
     if len(codes) == 0:
-        raise ValueError("there are no rows, so there are no tracks")
+        raise InputError("there are no rows, so there are no tracks")
     notes = []
     rows: Indices | None = None
     unnamed = names is not None and codes.min() < 0
@@ -28,13 +29,13 @@ def assemble(ids: Coded, time: Floats, x: Floats, y: Floats, labels: Coded | Non
         complete = named & ~(np.isnan(time) | np.isnan(x) | np.isnan(y))
         rows = np.flatnonzero(complete)
         if len(rows) == 0:
-            raise ValueError(f"none of the {len(codes):,} rows has an id, a time and a position")
+            raise InputError(f"none of the {len(codes):,} rows has an id, a time and a position")
         notes.append(
             f"skipped {counted(len(codes) - len(rows), 'row')} without an id, time or position"
         )
-        doubtful = np.unique(codes[named & ~complete])
+        incomplete = np.unique(codes[named & ~complete])
         codes, time = codes[rows], time[rows]
-        if lost := np.count_nonzero(~np.isin(doubtful, codes)):
+        if lost := np.count_nonzero(~np.isin(incomplete, codes)):
             notes.append(f"dropped {counted(int(lost), 'track')} with no complete row")
 
     if not _in_order(codes, time):
@@ -64,6 +65,18 @@ def assemble(ids: Coded, time: Floats, x: Floats, y: Floats, labels: Coded | Non
     tracks = np.append(starts, len(time))
     points = Points(time, x, y, tracks, tracks)
     return Tracks(track_ids, track_labels, np.diff(tracks), tuple(notes), points)
+
+
+def factorize(values: NDArray[Any], present: Flags) -> tuple[Indices, NDArray[Any]]:
+    """Give the rows that are ``present``, which hold ``values``, their codes, and the rest -1."""
+    codes = np.full(len(present), -1)
+    if len(values) == 0:
+        return codes, values
+    # Ids and labels usually come in long runs, and comparing neighbours costs less than sorting.
+    runs = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
+    distinct, inverse = np.unique(values[runs], return_inverse=True)
+    codes[present] = np.repeat(inverse, np.diff(runs, append=len(values)))
+    return codes, distinct
 
 
 def _in_order(codes: NDArray[Any], time: Floats) -> bool:
@@ -115,20 +128,22 @@ def _track_labels(
 
     It is the commonest label, except that one row of 1 or True marks a track of a yes/no column.
     """
-    marks, values = labels
+    label_codes, values = labels
     assert values is not None
     # Runs of rows with one id and one label are few, unless the rows are shuffled.
-    runs = np.flatnonzero(np.append(True, (codes[1:] != codes[:-1]) | (marks[1:] != marks[:-1])))
-    sizes, codes, marks = np.diff(runs, append=len(codes)), codes[runs], marks[runs]
+    runs = np.flatnonzero(
+        np.append(True, (codes[1:] != codes[:-1]) | (label_codes[1:] != label_codes[:-1]))
+    )
+    sizes, codes, label_codes = np.diff(runs, append=len(codes)), codes[runs], label_codes[runs]
     owners = np.minimum(np.searchsorted(tracks, codes), len(tracks) - 1)
-    valid = (tracks[owners] == codes) & (marks >= 0)
-    pairs, pair = np.unique(owners[valid] * len(values) + marks[valid], return_inverse=True)
-    owners, marks = np.divmod(pairs, max(len(values), 1))
+    valid = (tracks[owners] == codes) & (label_codes >= 0)
+    pairs, pair = np.unique(owners[valid] * len(values) + label_codes[valid], return_inverse=True)
+    owners, label_codes = np.divmod(pairs, max(len(values), 1))
     yes_no = len(values) == 2 and values.tolist() == [0, 1]
-    votes = marks if yes_no else np.bincount(pair, sizes[valid])
+    votes = label_codes if yes_no else np.bincount(pair, sizes[valid])
     ranked = np.lexsort((-votes, owners))
     labelled, best, kinds = np.unique(owners[ranked], return_index=True, return_counts=True)
-    chosen = values[marks[ranked[best]]]
+    chosen = values[label_codes[ranked[best]]]
     if len(labelled) < len(tracks):
         partial = np.full(len(tracks), None, dtype=object)
         partial[labelled] = chosen.tolist()

@@ -22,7 +22,7 @@ Interval = float | timedelta | np.timedelta64
 Step = Interval | Literal["auto"]
 
 
-class DroppedTracksWarning(UserWarning):
+class DroppedTracksWarning(UserWarning, InputError):
     """Some tracks were too short to describe, and have no row among the features."""
 
 
@@ -146,7 +146,8 @@ class Tracks:
                 f"{m.sum():,} with {reason}" for reason, m in reasons.items() if m.any()
             )
             message = f"dropped {(~kept).sum():,} of {counted(len(self), 'track')}: {why}"
-            warnings.warn(message, DroppedTracksWarning, stacklevel=2)
+            advice = " (see ", Option("min_points"), " and ", Option("step"), ")"
+            warnings.warn(DroppedTracksWarning(message, *advice), stacklevel=2)
         names = motion.FEATURES + motion.EXTENDED_FEATURES * bool(extended)
         return self._frame(np.flatnonzero(kept), dict(zip(names, table, strict=True)))
 
@@ -237,8 +238,8 @@ class Tracks:
         few = self.observed < check_count("min_points", min_points)
         brief = (points.by_track(np.maximum(steps - 1, 0)) == 0) & ~few
         return {
-            f"fewer than {min_points} points (see min_points)": few,
-            f"no stretch as long as two steps of {step:g} (see step)": brief,
+            f"fewer than {min_points} points": few,
+            f"no stretch as long as two steps of {step:g}": brief,
         }
 
     def _frame(self, tracks: Indices, values: dict[str, Floats]) -> Any:

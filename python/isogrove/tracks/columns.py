@@ -4,6 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from isogrove._wording import listed
+from isogrove.errors import InputError, Option
+
 # Best first, in lower case without spaces or punctuation. A frame count comes before a clock,
 # because the default step of 1 suits it.
 _USUAL = {
@@ -36,13 +39,8 @@ def find(columns: Sequence[Any], role: str, name: Any, kind: str = "columns") ->
         return name
     matches = [column for column in columns if plain(column) == plain(name)]
     if len(matches) != 1:
-        raise ValueError(f"{role}={name!r} is not among the {kind}: {listed(columns)}")
+        raise InputError(Option(role, name), f" is not among the {kind}: {listed(columns, 30)}")
     return matches[0]
-
-
-def listed(names: Sequence[Any]) -> str:
-    """Write the first names, for a message."""
-    return ", ".join(map(repr, names[:30])) + ", ..." * (len(names) > 30)
 
 
 def match(columns: Sequence[Any], given: dict[str, Any], everything: bool) -> dict[str, Any]:
@@ -57,7 +55,9 @@ def match(columns: Sequence[Any], given: dict[str, Any], everything: bool) -> di
         if name is not None and name is not False
     }
     if ("width" in found) != ("height" in found):
-        raise ValueError("width and height describe a box together; give both or neither")
+        raise InputError(
+            Option("width"), " and ", Option("height"), " describe a box; give both or neither"
+        )
     free = {plain(column): column for column in reversed(columns) if column not in found.values()}
 
     def take_pair(roles: tuple[str, str], choices: str) -> bool:
@@ -81,8 +81,10 @@ def match(columns: Sequence[Any], given: dict[str, Any], everything: bool) -> di
         if role not in found and role in free:
             found[role] = free[role]
     if missing := [role for role in ("time", "x", "y") if role not in found]:
-        raise ValueError(
-            f"cannot tell which of the columns {listed(columns)} hold the track's "
-            f"{', '.join(missing)}; name them with {', '.join(role + '=' for role in missing)}"
+        options = [part for role in missing for part in (", ", Option(role))]
+        raise InputError(
+            f"cannot tell which of the columns {listed(columns, 30)} hold the track's "
+            f"{', '.join(missing)}; name them with ",
+            *options[1:],
         )
     return found

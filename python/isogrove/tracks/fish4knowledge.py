@@ -12,6 +12,7 @@ import numpy as np
 
 from isogrove._types import Floats
 from isogrove._wording import counted
+from isogrove.errors import InputError
 from isogrove.tracks.assembly import assemble
 from isogrove.tracks.collection import Tracks
 
@@ -33,12 +34,10 @@ def read_fish4knowledge(path: Path) -> Tracks:
     labels = None
     for field in ("class", "classDescription"):
         if field in records.dtype.names:
-            names, places = np.unique(
-                [_label(cell) for cell in records[field]], return_inverse=True
-            )
+            names, codes = np.unique([_label(cell) for cell in records[field]], return_inverse=True)
             if names[-1]:
                 labels = (
-                    np.repeat(np.where(names[places] == "", -1, places), sizes),
+                    np.repeat(np.where(names[codes] == "", -1, codes), sizes),
                     names.astype(object),
                 )
     tracks = assemble((ids, None), time, left + width / 2, top + height / 2, labels)
@@ -64,8 +63,8 @@ def _variables(path: Path) -> dict[str, Any]:
         return variables
     cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
     if cause.startswith("NotImplementedError"):
-        raise ValueError("it is a MATLAB 7.3 file; save it again with the -v7 option")
-    raise ValueError(f"it is not a whole MATLAB file ({cause or 'it is damaged'})")
+        raise InputError("it is a MATLAB 7.3 file; save it again with the -v7 option")
+    raise InputError(f"it is not a whole MATLAB file ({cause or 'it is damaged'})")
 
 
 def _records(path: Path) -> Any:
@@ -75,7 +74,7 @@ def _records(path: Path) -> Any:
         if fields and set(_FIELDS) <= set(fields):
             return value.ravel(order="F")
     found = ", ".join(name for name in variables if not name.startswith("__")) or "none"
-    raise ValueError(
+    raise InputError(
         f"expected fish_detections, a struct array with the fields {', '.join(_FIELDS)}; "
         f"its variables are: {found}"
     )
@@ -90,7 +89,7 @@ def _vectors(record: Any, number: int) -> Floats:
     except (AttributeError, TypeError, ValueError):
         pass
     shapes = ", ".join(f"{field} {np.shape(record[field])}" for field in _FIELDS)
-    raise ValueError(f"track {number} must hold finite vectors of one length; it has {shapes}")
+    raise InputError(f"track {number} must hold finite vectors of one length; it has {shapes}")
 
 
 def _label(cell: Any) -> str:

@@ -1,16 +1,26 @@
 """Tracks from a long table: one row for each id and time."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from numpy.typing import NDArray
 
+from isogrove import cells
 from isogrove._extras import needs
-from isogrove.tracks import columns, values
-from isogrove.tracks.assembly import assemble
+from isogrove._types import Floats
+from isogrove._wording import listed
+from isogrove.errors import InputError, Option
+from isogrove.table import read_column
+from isogrove.tracks import columns
+from isogrove.tracks.assembly import Coded, assemble, factorize
 from isogrove.tracks.collection import Tracks
+
+# Squares of speeds and of accelerations must not overflow.
+_LARGEST = 1e100
 
 
 def from_frame(
@@ -52,30 +62,106 @@ def from_frame(
     given = {"id": id, "time": time, "x": x, "y": y, "width": width, "height": height}
     given["label"] = label
     table = _table(frame)
-    return from_table(table, columns.match(table.columns, given, everything=False), given)
+    names = columns.match(table.columns, given, everything=False)
+    return from_table(LongTable(table, names.values(), cells.Hints()), names, given)
 
 
-def from_table(table: nw.DataFrame[Any], names: dict[str, Any], given: dict[str, Any]) -> Tracks:
+class LongTable:
+    """Some columns of a frame, as numbers, seconds or codes. ``cells`` reads their text.
+
+    ``typed`` says that a column of strings is meant as text, which is not so in a CSV file.
+    """
+
+    def __init__(
+        self, frame: nw.DataFrame[Any], names: Iterable[Any], hints: cells.Hints, typed: bool = True
+    ) -> None:
+        if len(frame) == 0:
+            raise InputError("there are no rows, so there are no tracks")
+        self.frame, self._typed = frame, typed
+        self._columns = {name: read_column(frame.get_column(name).to_native()) for name in names}
+        texts = [column for column in self._columns.values() if isinstance(column, cells.Texts)]
+        self._hints = replace(hints, usual_decimal=cells.decimal_shown(texts))
+
+    def numbers(self, name: Any) -> Floats:
+        """Return floats, with NaN for what is missing."""
+        return _bounded(cells.as_numbers(self._columns[name], name, self._hints), name)
+
+    def seconds(self, name: Any) -> Floats:
+        """Return numbers as they are, durations in seconds, and stamps from the earliest."""
+        column = cells.as_times(self._columns[name], name, self._hints)
+        if isinstance(column, cells.Numbers):
+            return _bounded(np.asarray(column.values, dtype=np.float64), name)
+        micro = np.where(np.isnan(column.seconds), np.nan, column.microseconds())
+        seconds: Floats = (micro - np.fmin.reduce(micro)) / 1e6
+        return seconds
+
+    def ids(self, name: Any) -> Coded:
+        """Like ``categories``, but whole numbers stand for themselves, which spares a sort."""
+        series = self.frame.get_column(name)
+        if series.dtype.is_integer() and series.null_count() == 0:
+            return series.to_numpy(), None
+        return self.categories(name)
+
+    def categories(self, name: Any) -> Coded:
+        """Number the distinct values in sorted order, keeping their type."""
+        series, column = self.frame.get_column(name), self._columns[name]
+        if not isinstance(column, cells.Texts):
+            present = ~series.is_null().to_numpy()
+            if isinstance(column, cells.Numbers):
+                present &= ~np.isnan(column.values)
+            return factorize(series.filter(present).to_numpy(), present)
+        texts = cells.read(column, cells.Format("text", missing=self._hints.missing)).column
+        assert isinstance(texts, cells.Texts)
+        labels = np.array(texts.labels, dtype=object)
+        present = labels != ""
+        labels = labels[present]
+        if not (self._typed and series.dtype == nw.String):
+            labels = _whole_numbers(labels, self._hints)
+        codes, values = factorize(labels, present)
+        return codes[texts.codes], values
+
+
+def from_table(table: LongTable, names: dict[str, Any], given: dict[str, Any]) -> Tracks:
     """Make tracks from the ``names`` that ``columns.match`` made of those ``given``."""
-    column = {role: table.get_column(name) for role, name in names.items()}
-    x, y = values.numbers(column["x"]), values.numbers(column["y"])
+    x, y = table.numbers(names["x"]), table.numbers(names["y"])
     if "width" in names:
-        x, y = x + values.numbers(column["width"]) / 2, y + values.numbers(column["height"]) / 2
+        x, y = x + table.numbers(names["width"]) / 2, y + table.numbers(names["height"]) / 2
     elif "right" in names:
-        x, y = (x + values.numbers(column["right"])) / 2, (y + values.numbers(column["bottom"])) / 2
-    if "id" in names:
-        ids = values.codes(column["id"], dense=False)
-    else:
-        ids = np.ones(len(table), dtype=np.int64), None
-    labels = values.codes(column["label"], dense=True) if "label" in names else None
-    tracks = assemble(ids, values.times(column["time"]), x, y, labels)
+        x, y = (x + table.numbers(names["right"])) / 2, (y + table.numbers(names["bottom"])) / 2
+    ids = table.ids(names["id"]) if "id" in names else (np.ones(len(x), dtype=np.int64), None)
+    labels = table.categories(names["label"]) if "label" in names else None
+    tracks = assemble(ids, table.seconds(names["time"]), x, y, labels)
     if "id" not in names and given["id"] is None:
-        _check_one_track(table, names, tracks)
+        _check_one_track(table.frame, names, tracks)
 
     notes = tracks.notes
-    if guessed := [f"{role}={name!r}" for role, name in names.items() if given.get(role) is None]:
+    if guessed := [f"{name!r} ({role})" for role, name in names.items() if given.get(role) is None]:
         notes = (f"found the columns {', '.join(guessed)}", *notes)
-    return replace(tracks, notes=notes, backend=table.implementation)
+    return replace(tracks, notes=notes, backend=table.frame.implementation)
+
+
+def _bounded(values: Floats, name: Any) -> Floats:
+    if not -_LARGEST < np.fmin.reduce(values) <= np.fmax.reduce(values) < _LARGEST:
+        for row in np.flatnonzero(np.abs(values) >= _LARGEST)[:1].tolist():
+            fault = f"{values[row]:g} is too large; correct it or leave it empty"
+            raise InputError(fault, column=name, row=row)
+    return values
+
+
+def _whole_numbers(labels: NDArray[Any], hints: cells.Hints) -> NDArray[Any]:
+    """Read texts such as 7 or 7.0 as integers, if all are so. In other text, 1.1 is not 1.10."""
+    texts = cells.Texts(np.arange(len(labels)), labels.tolist())
+    with suppress(InputError):
+        format = cells.infer(texts, hints)
+        reading = cells.read(texts, format)
+        if isinstance(reading.column, cells.Numbers) and not format.unit:
+            values = reading.column.values
+            if (
+                format.kind in ("number", "boolean")
+                and ((values % 1 == 0) & (np.abs(values) < 2**53)).all()
+            ):
+                return values.astype(bool if format.kind == "boolean" else np.int64)
+    return labels
 
 
 def _table(frame: Any) -> nw.DataFrame[Any]:
@@ -107,7 +193,11 @@ def _check_one_track(table: nw.DataFrame[Any], names: dict[str, Any], tracks: Tr
         and 1 < column.n_unique() <= len(table) / 2
     ]
     if suspects or tracks.observed[0] <= len(table.drop_nulls([names["x"]])) / 2:
-        raise ValueError(
-            f"cannot tell which of the columns {columns.listed(suspects or table.columns)} holds "
-            "the track's id; name it with id=, or pass id=False if all the rows are one track"
+        raise InputError(
+            f"cannot tell which of the columns {listed(suspects or table.columns, 30)} holds "
+            "the track's id; name it with ",
+            Option("id"),
+            ", or give ",
+            Option("id", False),
+            " if all the rows are one track",
         )

@@ -9,6 +9,7 @@ import narwhals.stable.v2 as nw
 
 from isogrove._checks import check_choice
 from isogrove._extras import needs
+from isogrove.errors import InputError, Option
 from isogrove.tracks.collection import Tracks
 from isogrove.tracks.fish4knowledge import read_fish4knowledge
 
@@ -69,7 +70,10 @@ def read(
     except ValueError as error:
         if str(error).startswith(str(Path(path))):
             raise
-        raise ValueError(f"{os.fspath(path)}: {error}") from error.__cause__
+        column = getattr(error, "column", None)
+        place = f"{os.fspath(path)}: " + ("" if column is None else f"column {column!r}: ")
+        parts = error.args if isinstance(error, InputError) else [str(error)]
+        raise InputError(place, *parts) from error.__cause__
     return replace(tracks, backend=nw.Implementation.PANDAS)
 
 
@@ -112,4 +116,4 @@ def _read(
 def _refuse(kind: str, settings: dict[str, Any]) -> None:
     for name, value in settings.items():
         if value is not None and value != ():
-            raise ValueError(f"{name}={value!r} does not apply to {kind}; leave it out")
+            raise InputError(Option(name, value), f" does not apply to {kind}; leave it out")

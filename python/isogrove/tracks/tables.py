@@ -1,88 +1,99 @@
 """Files with one row for each id and time: long tables, and MOTChallenge's."""
 
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 import narwhals.stable.v2 as nw
-import polars as pl
+import numpy as np
 
+from isogrove import cells
 from isogrove._wording import counted
+from isogrove.errors import InputError, Option
 from isogrove.files import TableFile
 from isogrove.tracks import columns
+from isogrove.tracks.assembly import assemble, factorize
 from isogrove.tracks.collection import Tracks
-from isogrove.tracks.frames import from_table
+from isogrove.tracks.frames import LongTable, from_table
 
-_MOT = ("time", "id", "x", "y", "width", "height")
+_MOT_COLUMNS = 6  # frame, id, left, top, width and height; a confidence may follow
 _NOT_MOT = (
     "it has no header, and is not laid out like MOTChallenge's files (frame, id, left, top, "
-    "width, height, confidence...); add a header, name the columns as in x='column_3', or give "
-    "format='mot'"
+    "width, height, confidence...); add a header, name the columns as in ",
+    Option("x", "column_3"),
+    ", or give ",
+    Option("format", "mot"),
 )
 
 
+@contextmanager
+def opened(
+    file: TableFile, names: Collection[str], text: Collection[str] = (), whole: bool = False
+) -> Iterator[LongTable]:
+    """Read these columns. Within the block, an error about a row names its line of the file.
+
+    A stray cell in another column does no harm. ``whole`` keeps those in the frame, unread.
+    """
+    table = file.read(None if whole else names, text)
+    try:
+        yield LongTable(nw.from_native(table.values), names, table.hints, file.typed)
+    except InputError as error:
+        if error.row is None:
+            raise
+        place = f"{table.place(error.row)} of column {error.column!r}: "
+        raise InputError(place, *error.args) from None
+
+
 def read_long(file: TableFile, given: dict[str, Any]) -> Tracks:
-    """Read only the columns that are needed, so that a stray cell elsewhere does no harm."""
+    """Read a table whose columns are found by name."""
     names = columns.match(file.names, given, everything=True)
-    kinds: dict[str, str | None] = {}
-    if "id" not in names and given["id"] is None:
-        kinds = dict.fromkeys(file.names, "text")  # to see whether one of them looks like an id
-    for role, name in names.items():
-        kinds[name] = None if file.typed or role in ("time", "label") else "number"
-    if "id" in names and not file.typed:
-        kinds[names["id"]] = "text"
-    table = file.read(kinds).values
-    if "id" in names and not file.typed:
-        table = table.with_columns(_whole_numbers(table[names["id"]]))
-    return from_table(nw.from_native(table), names, given)
+    text = [names["id"]] if "id" in names else []  # as numbers, 1.1 and 1.10 would be one id
+    id_unknown = "id" not in names and given["id"] is None
+    with opened(file, list(names.values()), text, whole=id_unknown) as table:
+        return from_table(table, names, given)
 
 
 def is_mot_row(names: list[str]) -> bool:
     """Whether what passed for a header is a first box with a stray cell in it."""
-    return sum(name.lstrip("-")[:1].isdigit() for name in names[: len(_MOT)]) >= len(_MOT) - 1
+    return sum(map(cells.looks_like_number, names[:_MOT_COLUMNS])) >= _MOT_COLUMNS - 1
 
 
 def read_mot(file: TableFile, label: Any, sure: bool) -> Tracks:
     """Read by position. Unless ``sure`` of the format, check that the numbers look the part."""
-    if not sure and len(file.names) <= len(_MOT):
-        raise ValueError(_NOT_MOT)
-    if len(file.names) < len(_MOT):
-        raise ValueError(
+    if not sure and len(file.names) <= _MOT_COLUMNS:
+        raise InputError(*_NOT_MOT)
+    if len(file.names) < _MOT_COLUMNS:
+        raise InputError(
             f"it has {len(file.names)} columns; MOTChallenge's begin with frame, id, left, "
             "top, width and height"
         )
-    names = dict(zip(_MOT, file.names, strict=False))
-    kinds: dict[str, str | None] = dict.fromkeys(file.names[: len(_MOT) + 1], "number")
-    if label:
-        names["label"] = columns.find(file.names, "label", label)
-        kinds[names["label"]] = None
-    table = file.read(kinds).values
-    frame, ids, _, _, width, height = (table[names[role]] for role in _MOT)
-    whole = all((column == column.floor()).all() for column in (frame, ids))
-    if whole:
-        table = table.with_columns(ids.cast(pl.Int64, strict=False))
+    numeric = file.names[: _MOT_COLUMNS + 1]
+    labelled = [columns.find(file.names, "label", label)] if label else []
+    with opened(file, numeric + labelled) as table:
+        frame, ids, left, top, width, height, *confidence = map(table.numbers, numeric)
+        labels = table.categories(labelled[0]) if label else None
     if (ids == -1).all():
-        raise ValueError("every id is -1, so these are detections; link them with a tracker first")
-    kept = (ids != -1).fill_null(True)
+        raise InputError("every id is -1, so these are detections; link them with a tracker first")
+    kept = ids != -1
+    whole = not ((frame % 1 > 0) | (ids % 1 > 0)).any()
     if not sure:
-        boxes = 2 * ((width > 0) & (height > 0)).sum() > len(table)
-        distinct = table.filter(kept).n_unique([frame.name, ids.name]) >= 0.9 * int(kept.sum())
+        boxes = ((width > 0) & (height > 0)).mean() > 0.5
+        distinct = len(np.unique(frame[kept] + 1j * ids[kept])) >= 0.9 * kept.sum()
         if not (whole and boxes and distinct):
-            raise ValueError(_NOT_MOT)
-    if len(file.names) > len(_MOT):
-        # Ground truth marks the boxes to ignore with 0 among 1s. A tracker's 0 is only a doubt.
-        confidence = table[file.names[len(_MOT)]]
-        if set(confidence.unique()) == {0, 1}:
-            kept &= confidence != 0
-    tracks = from_table(nw.from_native(table.filter(kept)), names, names)
+            raise InputError(*_NOT_MOT)
+    # Ground truth marks the boxes to ignore with 0 among 1s. A tracker's 0 is only low confidence.
+    if confidence and np.unique(confidence[0]).tolist() == [0, 1]:
+        kept &= confidence[0] != 0
+    codes, values = factorize(ids[kept & ~np.isnan(ids)], ~np.isnan(ids[kept]))
+    tracks = assemble(
+        (codes, values.astype(np.int64) if whole else values),
+        frame[kept],
+        (left + width / 2)[kept],
+        (top + height / 2)[kept],
+        labels and (labels[0][kept], labels[1]),
+    )
     notes = ["read as MOTChallenge boxes"]
-    if ignored := len(table) - int(kept.sum()):
+    if ignored := int((~kept).sum()):
         notes.append(f"skipped {counted(ignored, 'row')} with id -1, or marked to be ignored")
     return replace(tracks, notes=(*notes, *tracks.notes))
-
-
-def _whole_numbers(ids: pl.Series) -> pl.Series:
-    """Ids such as 7 or 7.0 are integers. Others stay text, in which 1.1 is not 1.10."""
-    numbers = ids.cast(pl.Int64, strict=False)
-    if numbers.null_count() > ids.null_count():
-        numbers = ids.str.replace(r"[.,]0$", "").cast(pl.Int64, strict=False)
-    return numbers if numbers.null_count() == ids.null_count() else ids
