@@ -83,3 +83,14 @@ def payments():
     table.loc[n - 5 :, "shop `name`"] = "post"
     table.loc[n - 3, ["amount.usd", "shop `name`"]] = None
     return table
+
+
+@pytest.fixture
+def untidy(payments):
+    """A table with a bad cell, and a forest that is told how to read it."""
+    import isogrove
+
+    table = payments[["items", "abroad"]].assign(age=[str(20 + i * 7 % 50) for i in range(1500)])
+    table.loc[700, "age"] = "n/k"
+    columns = {"items": "category", "abroad": "ignore", "age": "number"}
+    return table, isogrove.IsolationForest(random_state=0, columns=columns, bad_cells="missing")

@@ -149,3 +149,15 @@ def test_neither_library_is_imported_until_it_is_used():
     code = "import sys, isogrove.distributed; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"dask", "pyspark"} & set(loaded)
+
+
+@pytest.mark.filterwarnings("ignore::isogrove.table.BadCellsWarning")
+def test_declared_columns_and_bad_cells_reach_the_tasks(untidy):
+    table, forest = untidy
+    expected = forest.fit(table).anomaly_score(table)
+    data = dd.from_pandas(table, 3)
+    assert np.array_equal(
+        distributed.score(distributed.fit(forest, data), data).compute(), expected
+    )
+    with pytest.raises(ValueError, match="n/k"):
+        distributed.score(forest.set_params(bad_cells="raise"), data).compute()

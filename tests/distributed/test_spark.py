@@ -94,3 +94,12 @@ def test_a_session_zone_that_is_an_offset(spark, zone, hours):
     assert np.array_equal(
         scores, ig.IsolationForest(random_state=0).fit(local).anomaly_score(local)
     )
+
+
+@pytest.mark.filterwarnings("ignore::isogrove.table.BadCellsWarning")
+def test_declared_columns_and_bad_cells_reach_the_tasks(spark, untidy):
+    table, forest = untidy
+    expected = forest.fit(table).anomaly_score(table)
+    data = spark.createDataFrame(table)
+    scored = distributed.score(distributed.fit(forest, data), data).toArrow()
+    assert np.array_equal(scored["anomaly_score"], expected)

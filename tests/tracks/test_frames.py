@@ -175,9 +175,9 @@ def test_animals_are_never_merged_for_want_of_an_id(table):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"x": [0, np.inf, 2]}, "'x' holds inf in row 1"),
-        ({"y": ["0", "1", "two"]}, "'y' holds 'two' in row 2"),
-        ({"t": ["2024-01-02", "01/02/2024", "2024-01-04"]}, "'t' holds '01/02/2024' in row 1"),
+        ({"x": [0, np.inf, 2]}, "row 1 of column 'x': inf"),
+        ({"y": ["0", "1", "two"]}, "row 2 of column 'y': 'two'"),
+        ({"t": ["2024-01-02", "01/02/2024", "2024-01-04"]}, "column 't'.*01/02/2024"),
         ({"x": [np.nan] * 3}, "none of the 3 rows"),
         ({"t": [], "x": [], "y": []}, "no rows"),
     ],

@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.io import savemat
 
-from isogrove.tracks import read
+from isogrove.tracks import from_frame, read
 
 
 def points(tracks):
@@ -176,14 +176,22 @@ def test_columns_without_a_header_are_named_by_place(write):
         ("", {}, "empty"),
         ("id,t,x,y\n", {}, "no rows"),
         ("a,b\n1,2\n", {}, "name them with time=, x=, y="),
-        ("id,t,x,y\n1,0,0,0\n1,1,oops,0\n", {}, "line 3 has 'oops'"),
+        ("id,t,x,y\n1,0,0,0\n1,1,oops,0\n", {}, "line 3 of column .x.: .*oops"),
         ("bird,t,x,y\n1,0,0,0\n1,1,0,0\n2,2,0,0\n2,3,0,0\n", {}, "'bird' holds the track's id"),
         ("7,0,1.5,2\n7,1,3.5,4\n", {}, "no header"),
         ("1,0,.5,.5,.1,.1,.9,1\n1,0,.7,.2,.1,.1,.8,2\n", {}, "no header"),
         ("1,-1,5,5,2,2,0.8,-1,-1,-1\n" * 2, {}, "detections"),
         (LONG, {"format": "mot"}, "5 columns"),
-        ("1,1,5,5,oops,2,1\n2,1,6,5,2,2,1\n3,1,7,5,2,2,1\n", {}, "line 1 has 'oops'"),
-        ("1,1,5,5,oops,2\n2,1,6,5,2,2\n3,1,7,5,2,2\n", {"format": "mot"}, "line 1 has 'oops'"),
+        (
+            "1,1,5,5,oops,2,1\n2,1,6,5,2,2,1\n3,1,7,5,2,2,1\n",
+            {},
+            "line 1 of column .column_5.: .*oops",
+        ),
+        (
+            "1,1,5,5,oops,2\n2,1,6,5,2,2\n3,1,7,5,2,2\n",
+            {"format": "mot"},
+            "line 1 of column .column_5.: .*oops",
+        ),
         (PAIR.replace("bodyparts", "parts"), {}, "no DeepLabCut header"),
         (LONG, {"format": "deeplabcut"}, "no DeepLabCut header"),
         (LONG, {"format": "fish4knowledge"}, "not a whole MATLAB file"),
@@ -267,3 +275,14 @@ def test_other_and_damaged_matlab_files(tmp_path):
         (tmp_path / "bad.mat").write_bytes(content)
         with pytest.raises(ValueError, match=message):
             read(tmp_path / "bad.mat")
+
+
+@pytest.mark.parametrize(
+    "days", ["30/03/2024 31/03/2024 01/04/2024", "2024/03/30 2024/03/31 2024/04/01"]
+)
+def test_a_file_and_a_frame_of_its_text_agree(write, days):
+    rows = {"id": ["a", " a", "a ", "NA", "a"], "t": [*days.split(), days[:10], days[:10]]}
+    frame = pd.DataFrame(rows | {"x": ["(12)", "1,200.5", "3", "4", "NA"], "y": "0"})
+    for tracks in (read(write(frame.to_csv(index=False))), from_frame(frame)):
+        assert tracks.ids.tolist() == ["a"]
+        assert points(tracks).tolist() == [[0, -12, 0], [86400, 1200.5, 0], [172800, 3, 0]]

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from isogrove._checks import check_count
+from isogrove.cells import spell
 from isogrove.evaluation.tables import height, indexable, take
 from isogrove.plot.canvas import ANOMALY, INK, LITERAL, NORMAL, axes, legend, short
 
@@ -94,10 +95,10 @@ def _cells(detector: Any, one: Any, columns: list[int]) -> list[str]:
 
 
 def _value(value: Any) -> str:
+    if not spell(value):
+        return "missing"
     if isinstance(value, int | np.integer) and abs(int(value)) >= 10_000:  # which spares years
         return f"{value:,}"
     if isinstance(value, float | np.floating):
-        if np.isnan(value):
-            return "missing"
         return f"{value:,.0f}" if 1000 <= abs(float(value)) < 1e15 else f"{value:.4g}"
-    return "missing" if str(value) in ("<NA>", "NaT") or value is None else short(value, 24)
+    return short(value, 24)

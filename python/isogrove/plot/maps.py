@@ -13,6 +13,7 @@ from isogrove.evaluation.inputs import anomaly_labels, numbers, same_length
 from isogrove.plot.canvas import ANOMALY, INK, NORMAL, SCORES, axes, dots, legend
 from isogrove.plot.plane import Plane
 from isogrove.plot.thinning import some_rows
+from isogrove.table import Schema
 
 
 def score_map(
@@ -81,8 +82,6 @@ def mds(
     standardize : bool
         Whether to give each column the same standard deviation first.
     """
-    from isogrove.table import Schema
-
     table = Schema.learn(X)[1]
     marked = np.zeros(len(table), dtype=bool) if y is None else anomaly_labels(y, positive)
     same_length(X=len(table), y=len(marked))

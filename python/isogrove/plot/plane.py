@@ -1,17 +1,21 @@
 """Two numeric columns of a table, as the axes of a scatter plot."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from matplotlib.axes import Axes
 
+from isogrove import cells
 from isogrove._checks import check_count
 from isogrove._types import Floats, Indices
 from isogrove.errors import InputError, Option
 from isogrove.evaluation.tables import height, indexable, take
 from isogrove.plot.canvas import name_axes
+from isogrove.table import read_column
 
 
 class Plane:
@@ -28,26 +32,36 @@ class Plane:
         if len(self.table.shape) != 2 or not height(self.table):
             raise ValueError(f"X must be a table with rows; got shape {self.table.shape}")
         self.count, width = self.table.shape
-        if isinstance(table, nw.DataFrame):
-            names = [str(name) for name in table.columns]
-            numeric = [j for j, kind in enumerate(table.schema.dtypes()) if kind.is_numeric()]
-        else:
-            names, numeric = [f"x{j}" for j in range(width)], list(range(width))
+        self._numbers: dict[int, Floats] = {}  # the numeric columns of a frame that were read
+        is_frame = isinstance(table, nw.DataFrame)
+        names = list(map(str, table.columns)) if is_frame else [f"x{j}" for j in range(width)]
         if columns is None:
-            liked = [j for c in preferred for j in numeric if c in (j, names[j])]
-            columns = sorted(list(dict.fromkeys(liked + numeric))[:2])
+            liked = [j for c in preferred for j in range(width) if c in (j, names[j])]
+            candidates = dict.fromkeys([*liked, *range(width)])
+            columns = sorted(islice(filter(self._is_numeric, candidates), 2))
         self.indices = [_index(column, names) for column in columns]
         self.names = [names[j] for j in self.indices]
-        if len(self.indices) != 2 or len(set(self.indices) & set(numeric)) != 2:
-            raise ValueError(
-                f"columns must be two different numeric columns of X; got {self.names}"
-            )
+        if len(self.indices) != 2 or len(set(filter(self._is_numeric, self.indices))) != 2:
+            fault = f" must be two different numeric columns of X; got {self.names}"
+            raise InputError(Option("columns"), fault)
+
+    def _is_numeric(self, index: int) -> bool:
+        """Read a frame's column as a detector does, so that numbers written as text count."""
+        if not isinstance(self.table, nw.DataFrame) or index in self._numbers:
+            return True
+        column = read_column(self.table[:, index].to_native())
+        with suppress(InputError):  # an ambiguous column is no axis
+            column = cells.read(column, cells.infer(column)).column
+        if isinstance(column, cells.Numbers) and not column.style:
+            self._numbers[index] = column.values
+        return index in self._numbers
 
     def points(self, rows: Indices) -> Floats:
         """Return the (rows, 2) coordinates."""
-        part = indexable(take(self.table, rows))[:, self.indices]
-        if isinstance(part, nw.DataFrame):
-            return np.column_stack([c.cast(nw.Float64).to_numpy() for c in part.iter_columns()])
+        if isinstance(self.table, nw.DataFrame):
+            part: Any = np.column_stack([self._numbers[j][rows] for j in self.indices])
+        else:
+            part = take(self.table, rows)[:, self.indices]
         return np.asarray(part.toarray() if hasattr(part, "toarray") else part, dtype=np.float64)
 
     def moved(self, row: int, points: Floats) -> Any:
@@ -86,5 +100,5 @@ def _index(column: Any, names: list[str]) -> int:
     if not isinstance(column, str):
         return check_count("a position in columns", column, 0, len(names) - 1)
     if column not in names:
-        raise ValueError(f"columns names {column!r}, which is not a column of X")
+        raise InputError(Option("columns"), f" names {column!r}, which is not a column of X")
     return names.index(column)

@@ -91,7 +91,7 @@ class LongTable:
         column = cells.as_times(self._columns[name], name, self._hints)
         if isinstance(column, cells.Numbers):
             return _bounded(np.asarray(column.values, dtype=np.float64), name)
-        micro = np.where(np.isnan(column.seconds), np.nan, column.microseconds())
+        micro = column.microseconds()
         seconds: Floats = (micro - np.fmin.reduce(micro)) / 1e6
         return seconds
 
