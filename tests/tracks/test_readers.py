@@ -152,7 +152,7 @@ def test_ids_in_a_file(write, cells, ids):
 
 def test_ambiguous_dates_need_an_order(write):
     path = write("id,time,x,y\n1,01/02/2024 10:00,0,0\n1,02/02/2024 10:00,1,1\n")
-    with pytest.raises(ValueError, match="day or the month"):
+    with pytest.raises(ValueError, match="day first or the month first"):
         read(path)
     assert points(read(path, dates="dmy"))[:, 0].tolist() == [0, 86400]
 

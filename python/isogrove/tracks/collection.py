@@ -22,7 +22,7 @@ Interval = float | timedelta | np.timedelta64
 Step = Interval | Literal["auto"]
 
 
-class DroppedTracksWarning(UserWarning, InputError):
+class DroppedTracksWarning(InputError, UserWarning):
     """Some tracks were too short to describe, and have no row among the features."""
 
 

@@ -106,10 +106,8 @@ class LongTable:
         """Number the distinct values in sorted order, keeping their type."""
         series, column = self.frame.get_column(name), self._columns[name]
         if not isinstance(column, cells.Texts):
-            present = ~series.is_null().to_numpy()
-            if isinstance(column, cells.Numbers):
-                present &= ~np.isnan(column.values)
-            return factorize(series.filter(present).to_numpy(), present)
+            series = series.fill_nan(None) if series.dtype.is_float() else series
+            return factorize(series.drop_nulls().to_numpy(), ~series.is_null().to_numpy())
         texts = cells.read(column, cells.Format("text", missing=self._hints.missing)).column
         assert isinstance(texts, cells.Texts)
         labels = np.array(texts.labels, dtype=object)

@@ -56,7 +56,8 @@ def read_long(file: TableFile, given: dict[str, Any]) -> Tracks:
 
 def is_mot_row(names: list[str]) -> bool:
     """Whether what passed for a header is a first box with a stray cell in it."""
-    return sum(map(cells.looks_like_number, names[:_MOT_COLUMNS])) >= _MOT_COLUMNS - 1
+    written = [name.partition("_")[0] for name in names[:_MOT_COLUMNS]]  # a second 5 is named 5_2
+    return sum(map(cells.looks_like_number, written)) >= _MOT_COLUMNS - 1
 
 
 def read_mot(file: TableFile, label: Any, sure: bool) -> Tracks:
