@@ -29,9 +29,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with _tidy_endings(), warnings.catch_warnings():
             warnings.showwarning = lambda warning, *_, **__: note(describe(warning, args.worded))
-            warnings.filterwarnings("ignore", "left out ")  # `note_left_out` words that one
             with needs("cli"):
                 command = getattr(import_module(f"isogrove.cli.{module}"), given.command)
+            from isogrove.table import BadCellsWarning, LeftOutWarning
+
+            for kind in (BadCellsWarning, LeftOutWarning):  # the commands sum these up themselves
+                warnings.simplefilter("ignore", kind)
             command(args)
         print_notes()
     except KeyboardInterrupt:

@@ -13,6 +13,7 @@ from isogrove.cli.messages import note
 from isogrove.cli.options.shared import Labelled, Results
 from isogrove.files import Table
 from isogrove.files.layout import unique_names
+from isogrove.table import Hinted
 
 Reasons = Callable[[Indices], list[str]]  # words the reasons of some of a batch's rows
 TERMINAL_ROWS, REPORT_ROWS = 10, 100
@@ -109,7 +110,7 @@ def own_threshold(detector: Any, scores: Floats, clean: bool = False) -> float:
     return min(threshold, float(base + np.median(excess) * np.log2(upper / (n * rate))))
 
 
-def reasons_from(detector: Any, X: pl.DataFrame) -> Reasons:
+def reasons_from(detector: Any, X: pl.DataFrame | Hinted) -> Reasons:
     """Ask a tabular detector about rows of ``X``."""
     return lambda rows: detector.reasons(X[rows])
 

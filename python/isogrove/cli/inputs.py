@@ -1,32 +1,28 @@
 """From a file and the options to the frame that a detector learns from, or scores."""
 
-import codecs
-from collections.abc import Iterable, Iterator, Sequence
+import warnings
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from typing import Any
 
-import polars as pl
-
 from isogrove._types import Indices
+from isogrove._wording import counted, listed
 from isogrove.cli.labels import Labels, label_keys, read_labels
-from isogrove.cli.messages import listed, note
+from isogrove.cli.messages import note
 from isogrove.cli.options.shared import Labelled, Learning, Reading, Tabular
 from isogrove.errors import InputError
 from isogrove.files import Options, Table, TableFile
-from isogrove.files.categories import respell, usual_spellings
-from isogrove.files.columns import MISSING
+from isogrove.table import BadCellsWarning, Hinted, Schema
 
 RESULTS = ("anomaly_score", "is_anomaly", "reason")
+_IGNORED = "ignored, as asked"
 _SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " "}
 
 
 def reading_options(args: Reading) -> dict[str, Any]:
     """Return the arguments for ``Options`` that the user gave."""
-    try:
-        codecs.lookup(args.encoding)
-    except LookupError:
-        raise ValueError(f"--encoding {args.encoding!r} is unknown; try cp1252 or utf-16") from None
     given = {field.name: getattr(args, field.name) for field in fields(Options)}
     given["separator"] = _SEPARATORS.get(args.separator, args.separator)
     given["missing"] = tuple(args.missing)
@@ -83,7 +79,7 @@ def label_column(file: TableFile, args: Labelled, required: bool = False) -> str
 
 def set_aside(file: TableFile, args: Tabular, label: str | None) -> dict[str, str]:
     """Return the columns that no detector may see, and why."""
-    aside = dict.fromkeys(find_columns(file, "--ignore", args.ignore), "ignored, as asked")
+    aside = dict.fromkeys(find_columns(file, "--ignore", args.ignore), _IGNORED)
     aside |= {name: "a pandas index" for name in file.names if name.startswith("__index_level_")}
     if RESULTS[0] in file.names:
         aside |= {name: "an earlier result" for name in RESULTS if name in file.names}
@@ -96,7 +92,8 @@ class Training:
 
     name: str
     table: Table
-    X: pl.DataFrame
+    X: Hinted
+    columns: dict[str, str]  # the kinds that the user declared
     labels: Labels | None
     aside: dict[str, str]
 
@@ -106,33 +103,48 @@ def read_training(
 ) -> Training:
     """Read the whole file, or a sample of ``most`` rows."""
     label = label_column(file, args, need_labels)
+    kinds = dict.fromkeys(find_columns(file, "--text", args.text), "category")
+    for given, kind in args.columns:
+        kinds |= dict.fromkeys(find_columns(file, "--column", [given]), kind)
     aside = set_aside(file, args, label)
-    exact = set(find_columns(file, "--text", args.text))
-    kinds = {name: "text" if name in exact else None for name in file.names if name not in aside}
-    if not kinds:
+    aside |= {name: _IGNORED for name, kind in kinds.items() if kind == "ignore"}
+    used = [name for name in file.names if name not in aside]
+    if not used:
         raise ValueError(f"{file.name} has no column left to learn from, only {listed(aside)}")
-    table = file.read(kinds | ({} if label is None else {label: "category"}), most, args.seed)
+    kinds = {name: kind for name, kind in kinds.items() if name not in aside}
+    answers = [] if label is None else [label]
+    text = [name for name, kind in kinds.items() if kind != "number"]
+    table = file.read(used + answers, text + answers, most, args.seed)
     if len(table.cells) < 2:
         raise ValueError(f"{file.name} has only one row, and a detector needs rows to compare")
-
-    columns = []
-    for column in table.values:
-        if column.name in exact - {label}:
-            columns.append(column.cast(pl.Categorical))
-        elif column.name != label:
-            typed_by_hand = column.dtype == pl.String and not file.typed
-            columns.append(_respelled(column, usual_spellings(column)) if typed_by_hand else column)
     labels = None
     if label is not None and (need_labels or table.done == 1):  # a sample may lack the rare ones
         labels = read_labels(label_keys(table.values[label]), args.positive, need_labels)
-    return Training(file.name, table, pl.DataFrame(columns), labels, aside)
+    return Training(file.name, table, Hinted(table.values[used], table.hints), kinds, labels, aside)
 
 
-def _respelled(column: pl.Series, usual: Iterable[str], exact: bool = False) -> pl.Series:
-    column, example = respell(column, usual, exact)
-    if example:
-        note(f"in column {column.name!r}, read {example}", topic=f"spelling {column.name}")
-    return column
+def model_columns(schema: Schema, file: TableFile, aside: Collection[str]) -> dict[str, int]:
+    """Map the file's columns to their positions in a model: by name if possible, else in order."""
+    free = [name for name in file.names if name not in aside]
+    if schema.names is not None and (file.has_header or len(free) != schema.n_columns):
+        present = set(file.names)
+        wanted = {feature.source: schema.names[feature.source] for feature in schema.features}
+        found = {j: n if n in present else named_like(file.names, n) for j, n in wanted.items()}
+        needed = {feature.source for feature in schema.features if feature.style != "counter"}
+        missing = [wanted[j] for j, name in found.items() if name is None and j in needed]
+        if not missing:
+            return {name: j for j, name in found.items() if name is not None}
+        if file.has_header and not all(name.startswith("column_") for name in schema.names):
+            raise ValueError(
+                f"{file.name} lacks columns that the model needs: {listed(missing)}; "
+                f"it has {listed(file.names, 30)}"
+            )
+    if len(free) != schema.n_columns:
+        raise ValueError(
+            f"the model takes {schema.n_columns} columns by position, and {file.name} has "
+            f"{len(free)}; name any that it did not learn from with --ignore or --label"
+        )
+    return {name: j for j, name in enumerate(free)}
 
 
 @contextmanager
@@ -148,90 +160,17 @@ def placing(table: Table, rows: Indices | None = None) -> Iterator[None]:
         raise InputError(f"{column}{place}: ", *error.args) from error
 
 
-def refuse_infinities(table: Table, names: Iterable[str], other_way: str = "") -> None:
-    """Name an infinite cell by its place in the file, which a detector cannot know."""
-    for column in map(table.values.get_column, names):
-        if column.dtype.is_float() and len(rows := column.is_infinite().arg_true()):
-            cell = table.cells[rows[0], column.name]
-            raise ValueError(
-                f"column {column.name!r} is infinite in {table.place(rows[0])}; correct it, "
-                f"{other_way}or count it as missing with --missing={cell}"
-            )
-
-
 @contextmanager
-def placing_infinities(table: Table) -> Iterator[None]:
-    """Reword a detector's refusal, whose row is one of a batch, a sample or a split."""
-    try:
+def noting_bad_cells(counts: Counter[str]) -> Iterator[None]:
+    """Add to ``counts`` the cells that a detector takes as missing, and note the totals."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", BadCellsWarning)
         yield
-    except ValueError as error:
-        if "infinite" in str(error):
-            refuse_infinities(table, table.values.columns, "use --method forest, ")
-        raise
-
-
-class ModelInput:
-    """Reads a file's columns as a fitted detector knows them, whatever each batch looks like."""
-
-    def __init__(self, detector: Any, file: TableFile, aside: dict[str, str]) -> None:
-        self._schema, self._typed = detector.schema_, file.typed
-        self._features = {feature.source: feature for feature in reversed(self._schema.features)}
-        self._places = self._locate(file, [name for name in file.names if name not in aside])
-        self.kinds = {self._places[j]: _kind(feature) for j, feature in self._features.items()}
-        unused = {name: "unknown to the model" for name in file.names if name not in self.kinds}
-        self.aside = {
-            name: (self._schema.left_out | aside).get(name, why) for name, why in unused.items()
-        }
-
-    def frame(self, table: Table) -> pl.DataFrame:
-        """Return the model's columns, by its names and in its order."""
-        names = self._schema.names or [f"x{j}" for j in range(self._schema.n_columns)]
-        unused = pl.Series(dtype=pl.Float32).extend_constant(None, len(table.cells))
-        return pl.DataFrame(
-            {
-                name: self._column(table, j) if j in self._features else unused
-                for j, name in enumerate(names)
-            }
-        )
-
-    def _column(self, table: Table, source: int) -> pl.Series:
-        feature, name = self._features[source], self._places[source]
-        column = table.values[name]
-        if feature.kind != "category" or column.dtype != pl.String:
-            return column
-        # A model fitted in Python may know "?" or " Private" as they stand in the file.
-        if untidy := [c for c in feature.categories if c and (c in MISSING or c != c.strip())]:
-            cells = table.cells[name]
-            column = cells.zip_with(cells.is_in(untidy).fill_null(False), column)
-        return column if self._typed else _respelled(column, feature.categories, exact=True)
-
-    def _locate(self, file: TableFile, free: list[str]) -> dict[int, str]:
-        names, count = self._schema.names, self._schema.n_columns
-        if names is not None:
-            present = set(file.names)
-            found = {
-                j: names[j] if names[j] in present else named_like(file.names, names[j])
-                for j in sorted(self._features)
-            }
-            missing = [names[j] for j, name in found.items() if name is None]
-            if not missing and (file.has_header or len(free) != count):
-                return {j: name for j, name in found.items() if name is not None}
-            if file.has_header and not all(name.startswith("column_") for name in names):
-                raise ValueError(
-                    f"{file.name} lacks columns that the model needs: {listed(missing)}; "
-                    f"it has {listed(file.names, 30)}"
-                )
-        if len(free) != count:
-            raise ValueError(
-                f"the model takes {count} columns by position, and {file.name} has {len(free)}; "
-                "name any that it did not learn from with --ignore or --label"
-            )
-        return dict(enumerate(free))
-
-
-def _kind(feature: Any) -> str:
-    if feature.kind == "category" or feature.style == "clock":
-        return "category"
-    if feature.kind == "number":
-        return "boolean" if feature.style == "boolean" else "number"
-    return "date"
+    for warning in (one.message for one in caught):
+        if isinstance(warning, BadCellsWarning):
+            counts.update(warning.counts)
+        else:
+            warnings.warn(warning, stacklevel=1)
+    if counts:
+        where = ", ".join(f"{count:,} in {name!r}" for name, count in counts.most_common())
+        note(f"read {counted(counts.total(), 'bad cell')} as missing: {where}", topic="bad cells")

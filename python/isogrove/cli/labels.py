@@ -7,6 +7,7 @@ import polars as pl
 
 from isogrove._types import Flags
 from isogrove._wording import counted, listed
+from isogrove.cells import MISSING
 from isogrove.cli.messages import note
 
 _NORMAL = ["normal", "benign", "inlier", "nominal", "ok"]
@@ -29,7 +30,8 @@ class Labels:
 
 def label_keys(column: pl.Series) -> pl.Series:
     """Spell labels so that 1, 1.0 and "1" are the same, and so are "Bad" and "bad."."""
-    text = column.cast(pl.String).str.strip_chars().str.normalize("NFKC").str.to_lowercase()
+    text = column.cast(pl.String).str.strip_chars().replace(dict.fromkeys(MISSING))
+    text = text.str.normalize("NFKC").str.to_lowercase()
     text = text.str.replace(r"\.0*$", "").str.strip_prefix("+")
     return text.replace({"true": "1", "false": "0", "nan": None, "": None}).cast(pl.Categorical)
 

@@ -1,12 +1,14 @@
 """``evaluate`` and ``compare``."""
 
-from pathlib import Path
+from collections import Counter
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from isogrove import evaluation
 from isogrove._checks import check_number
+from isogrove.cells import as_numbers
 from isogrove.cli import inputs
 from isogrove.cli.labels import label_keys, read_labels
 from isogrove.cli.messages import describe, note
@@ -19,6 +21,7 @@ from isogrove.cli.summary import Chart, Grid, Section, Summary
 from isogrove.cli.tables import score_file
 from isogrove.cli.terminal import progress
 from isogrove.files import Table, TableFile, table_writer
+from isogrove.table import read_column
 
 
 def evaluate(args: EvaluateOptions) -> None:
@@ -31,7 +34,7 @@ def evaluate(args: EvaluateOptions) -> None:
             "--model and --score measure what exists; leave the detector's options out"
         )
     with inputs.open_file(args) as file:
-        summary = Summary(f"Evaluation on {Path(file.name).name}", {})
+        summary = Summary(f"Evaluation on {file.name}", {})
         if args.model:
             figures = _saved_model(file, args, summary)
         elif args.score or (inputs.RESULTS[0] in file.names and not trains):
@@ -42,7 +45,8 @@ def evaluate(args: EvaluateOptions) -> None:
 
 
 def _saved_model(file: TableFile, args: EvaluateOptions, summary: Summary) -> dict[str, Any]:
-    detector = load_model(args.model)
+    assert args.model is not None
+    detector = load_model(args.model, bad_cells=args.bad_cells)
     findings, labels, aside = score_file(detector, file, args, None, need_labels=True)
     assert labels is not None
     threshold = findings.threshold if args.threshold is None else args.threshold
@@ -57,28 +61,28 @@ def _given_scores(file: TableFile, args: EvaluateOptions, summary: Summary) -> d
     label = inputs.label_column(file, args, required=True)
     column = inputs.find_column(file, "--score", args.score or inputs.RESULTS[0])
     assert label is not None
-    kinds = {label: "category", column: "number"}
     flags = inputs.RESULTS[1]
-    if column == inputs.RESULTS[0] and flags in file.names:
-        if label == flags and f"input_{flags}" in file.names:
-            raise ValueError(f"{flags} holds the detector's own flags; give --label input_{flags}")
-        kinds.setdefault(flags, "boolean")
-    values = file.read(kinds).values
-    labels = read_labels(label_keys(values[label]), args.positive, required=True)
+    own_flags = column == inputs.RESULTS[0] and flags in file.names
+    if own_flags and label == flags and f"input_{flags}" in file.names:
+        raise ValueError(f"{flags} holds the detector's own flags; give --label input_{flags}")
+    table = file.read(list(dict.fromkeys([label, column, *[flags] * own_flags])), [label])
+    labels = read_labels(label_keys(table.values[label]), args.positive, required=True)
     assert labels is not None
     summary.facts["Method"] = f"the scores in {column}"
-    values = values.filter(labels.known)
-    flagged = values[flags].to_numpy() if kinds.get(flags) == "boolean" else None
-    y, scores = labels.anomalous[labels.known], values[column].to_numpy()
+    with inputs.placing(table):
+        scores = as_numbers(read_column(table.values[column]), column, table.hints)
+    flagged = None
+    if own_flags and label != flags:
+        flagged = (label_keys(table.values[flags]) == "1").fill_null(False).to_numpy()[labels.known]
+    y, scores = labels.anomalous[labels.known], scores[labels.known]
     return _judge(summary, y, scores, args.threshold, flagged)
 
 
 def _new_detector(file: TableFile, args: EvaluateOptions, summary: Summary) -> dict[str, Any]:
-    detector = make_detector(args.method, args, clean=True)
     data = inputs.read_training(file, args, need_labels=True)
-    comparison = _try_out({"": detector}, data, args)
+    comparison = _try_out(method_name(args.method), data, args)
     result = comparison[0]
-    summary.facts["Method"] = type(detector).__name__
+    summary.facts["Method"] = type(result.detector).__name__
     summary.facts["Trained on"] = f"{comparison.n_train:,} normal rows"
     figures = _judge(summary, comparison.y_test, result.scores, result.detector.threshold_)
     summary.sections.append(columns_used(result.detector.schema_, data.aside))
@@ -105,14 +109,19 @@ def _tested_on(y: Any) -> str:
     return f"{len(y) - y.sum():,} normal, {y.sum():,} anomalous"
 
 
-def _try_out(detectors: dict[str, Any], data: inputs.Training, args: MeasureOptions) -> Any:
+def _try_out(method: str, data: inputs.Training, args: MeasureOptions) -> Any:
     assert data.labels is not None
     check_number("--train-size", args.train_size, 0, 1)
-    X, y = data.X.filter(data.labels.known), data.labels.anomalous[data.labels.known]
-    with inputs.placing_infinities(data.table):
+    detectors = {method: make_detector(method, args, clean=True, columns=data.columns)}
+    rows = np.flatnonzero(data.labels.known)
+    X, y = data.X[rows], data.labels.anomalous[rows]
+    with inputs.placing(data.table, rows):
         comparison = evaluation.compare(
             detectors, X, y, train_size=args.train_size, random_state=args.seed
         )
+    if args.bad_cells == "missing":  # the comparison reads some rows twice, so count apart
+        with inputs.noting_bad_cells(Counter()):
+            comparison[0].detector.anomaly_score(X)
     note_left_out(comparison[0].detector)
     return comparison
 
@@ -127,7 +136,7 @@ def compare(args: CompareOptions) -> None:
     with progress("Comparing") as advance:
         for done, name in enumerate(dict.fromkeys(names), 1):
             try:
-                trials.append(_try_out({name: make_detector(name, args, clean=True)}, data, args))
+                trials.append(_try_out(name, data, args))
             except ValueError as error:
                 failures[name] = error
             advance(done / len(names), done * len(data.X))
@@ -154,7 +163,7 @@ def compare(args: CompareOptions) -> None:
         Section("Curves", charts=charts),
         columns_used(results[0].detector.schema_, data.aside),
     ]
-    title = f"Detectors compared on {Path(data.name).name}"
+    title = f"Detectors compared on {data.name}"
     _finish(Summary(title, facts, sections), ranking.to_dicts(), args)
 
 

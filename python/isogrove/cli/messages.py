@@ -1,7 +1,7 @@
 """Notes and errors: one line each on standard error, in the command line's own terms."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from isogrove.errors import InputError, Option
 
@@ -14,8 +14,8 @@ def printable(text: str) -> str:
 
 
 def note(message: str, topic: str | None = None) -> None:
-    """Keep something to tell the user, once for each topic, when the command has succeeded."""
-    NOTES.setdefault(topic or message, message)
+    """Keep something to tell the user, when the command has succeeded; of one topic, the last."""
+    NOTES[topic or message] = message
 
 
 def print_notes() -> None:
@@ -30,7 +30,7 @@ def complain(message: str) -> None:
     print(f"isogrove: error: {printable(message)}", file=sys.stderr)
 
 
-def describe(error: BaseException, option: Callable[[Option], str]) -> str:
+def describe(error: Exception | str, option: Callable[[Option], str]) -> str:
     """Word an exception or a warning for somebody who is not writing Python."""
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
@@ -41,19 +41,3 @@ def describe(error: BaseException, option: Callable[[Option], str]) -> str:
     if isinstance(error, ValueError | ImportError | OSError | Warning):
         return text
     return f"{type(error).__name__}: {text}"
-
-
-def listed(names: Iterable[object], most: int = 12) -> str:
-    """Write the first few of some names."""
-    shown = [repr(name) for name in names]
-    return ", ".join(shown[:most]) + f" and {len(shown) - most:,} more" * (len(shown) > most)
-
-
-def counted(count: int, noun: str) -> str:
-    """Write "1 row" or "1,200 rows"."""
-    return f"{count:,} {noun if count == 1 else plural(noun)}"
-
-
-def plural(noun: str) -> str:
-    """Write "rows" or "stretches"."""
-    return noun + ("es" if noun.endswith("ch") else "s")

@@ -4,12 +4,13 @@ from ast import literal_eval
 from typing import Any
 
 import isogrove
-from isogrove.cli.messages import listed, note
+from isogrove._wording import listed
+from isogrove.cli.messages import note
 from isogrove.cli.options.flags import Command
 from isogrove.cli.options.shared import METHODS, Method
 
 _ALIASES = {"iforest": "forest", "knn": "neighbors", "neighbours": "neighbors", "ocsvm": "svm"}
-_OPTIONS = ("false_alarm_rate", "contamination", "threshold", "season", "order")
+_OPTIONS = ("false_alarm_rate", "contamination", "threshold", "bad_cells", "season", "order")
 
 
 def method_name(given: str | None, methods: dict[str, str] = METHODS) -> str:
@@ -25,12 +26,20 @@ def method_name(given: str | None, methods: dict[str, str] = METHODS) -> str:
 
 
 def make_detector(
-    method: str | None, args: Command, clean: bool = False, methods: dict[str, str] = METHODS
+    method: str | None,
+    args: Command,
+    clean: bool = False,
+    methods: dict[str, str] = METHODS,
+    columns: dict[str, str] | None = None,
 ) -> Any:
     """Build a detector from the options. ``clean`` says that its training rows are all normal."""
     detector = getattr(isogrove, methods[method_name(method, methods)])()
     known = detector.get_params()
-    implied = {"random_state": getattr(args, "seed", 0), "novelty": clean}
+    implied = {
+        "random_state": getattr(args, "seed", 0),
+        "novelty": clean,
+        "columns": columns or None,
+    }
     chosen = {name: value for name in _OPTIONS if (value := getattr(args, name, None)) is not None}
     for name in chosen.keys() - known:
         raise ValueError(f"--{name} does not apply to {type(detector).__name__}")
@@ -45,15 +54,16 @@ def make_detector(
     return detector.set_params(**{k: v for k, v in implied.items() if k in known} | chosen)
 
 
-def fit_detector(args: Method, X: Any, labels: Any = None, clean: bool = False) -> Any:
-    """Fit the detector that the options describe. Labels only ever choose its rows."""
-    detector = make_detector(args.method, args, clean)
-    detector.fit(X.filter(labels.normal) if clean and labels is not None else X)
+def fit_detector(
+    args: Method, X: Any, clean: bool = False, columns: dict[str, str] | None = None
+) -> Any:
+    """Fit the tabular detector that the options describe."""
+    detector = make_detector(args.method, args, clean, columns=columns).fit(X)
     note_left_out(detector)
     return detector
 
 
-def load_model(path: str, series: bool = False) -> Any:
+def load_model(path: str, series: bool = False, bad_cells: str | None = None) -> Any:
     """Load a tabular detector, or else a series detector."""
     try:
         model = isogrove.load(path)
@@ -62,7 +72,7 @@ def load_model(path: str, series: bool = False) -> Any:
     if isinstance(model, isogrove.Detector) == series:
         command = "score" if series else "series --model"
         raise ValueError(f"{path} holds a {type(model).__name__}; use `isogrove {command}`")
-    return model
+    return model if bad_cells is None else model.set_params(bad_cells=bad_cells)
 
 
 def note_left_out(detector: Any) -> None:

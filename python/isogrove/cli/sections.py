@@ -6,9 +6,10 @@ from typing import Any
 from isogrove import evaluation
 from isogrove._extras import needs
 from isogrove._types import Flags, Floats
+from isogrove._wording import plural
 from isogrove.cli.findings import Findings
 from isogrove.cli.labels import Labels
-from isogrove.cli.messages import NOTES, plural
+from isogrove.cli.messages import NOTES
 from isogrove.cli.options.flags import Command
 from isogrove.cli.options.shared import Results
 from isogrove.cli.summary import Chart, Grid, Section, Summary

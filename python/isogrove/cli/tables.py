@@ -1,15 +1,17 @@
 """``detect``, ``fit`` and ``score``."""
 
+from collections import Counter
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from isogrove._wording import counted, listed
+from isogrove.cells import Format
 from isogrove.cli import inputs
 from isogrove.cli.findings import Findings, own_threshold, reasons_from
 from isogrove.cli.labels import Labels, label_keys, read_labels
-from isogrove.cli.messages import counted, listed
 from isogrove.cli.methods import fit_detector, load_model
 from isogrove.cli.options.shared import Results, Tabular
 from isogrove.cli.options.tables import DetectOptions, FitOptions, ScoreOptions, TrainingOptions
@@ -19,6 +21,7 @@ from isogrove.cli.sections import announce, columns_used, save_report, summarize
 from isogrove.cli.summary import Summary
 from isogrove.cli.terminal import progress
 from isogrove.files import Table, TableFile
+from isogrove.table import Hinted
 
 # The default size of the sample to learn from.
 _FEWEST_ROWS, _MOST_ROWS, _MOST_CELLS = 10_000, 1_000_000, 10_000_000
@@ -34,7 +37,7 @@ def detect(args: DetectOptions) -> None:
             del data
             findings, labels, _ = score_file(detector, file, args, write)
         else:
-            with inputs.placing_infinities(data.table):
+            with inputs.placing(data.table), inputs.noting_bad_cells(Counter()):
                 scores = detector.anomaly_score(data.X)
             reasons = reasons_from(detector, data.X)
             findings = Findings(args, own_threshold(detector, scores, args.clean))
@@ -52,7 +55,7 @@ def fit(args: FitOptions) -> None:
         detector, data = _learn(file, args)
     detector.save(args.output)
     rows = data.labels.normal.sum() if args.clean and data.labels is not None else len(data.X)
-    used = [name for name in data.X.columns if name not in detector.schema_.left_out]
+    used = [name for name in data.X.table.columns if name not in detector.schema_.left_out]
     facts = {"Method": type(detector).__name__, "Threshold": f"{detector.threshold_:.4g}"}
     title = f"Learned from {counted(rows, 'row')} of {data.name}"
     announce(Summary(title, facts | {"Columns": listed(used)}), args)
@@ -61,7 +64,7 @@ def fit(args: FitOptions) -> None:
 def score(args: ScoreOptions) -> None:
     """Score a file with a saved model, a batch at a time."""
     check_outputs(args)
-    detector = load_model(args.model)
+    detector = load_model(args.model, bad_cells=args.bad_cells)
     with inputs.open_file(args) as file, row_output(args) as write:
         summary = _report(detector, file, *score_file(detector, file, args, write), args)
     announce(summary, args, rows_go_to_stdout(args))
@@ -76,39 +79,53 @@ def score_file(
 ) -> tuple[Findings, Labels | None, dict[str, str]]:
     """Stream a file through a detector. Also returns its labels, and the columns not used."""
     label = inputs.label_column(file, args, need_labels)
-    model = inputs.ModelInput(detector, file, inputs.set_aside(file, args, label))
-    if label in model.kinds:
+    schema, aside = detector.schema_, inputs.set_aside(file, args, label)
+    places = inputs.model_columns(schema, file, aside)
+    if label in places:
         raise ValueError(
             f"the model learned from the label column {label!r}, so measures would flatter it; "
             "fit it again with --label"
         )
-    findings, keys = (
-        Findings(args if isinstance(args, Results) else Results(), detector.threshold_),
-        [],
-    )
+    names = {name: schema.names[j] if schema.names else name for name, j in places.items()}
+    spelled = {feature.source for feature in schema.features if not _plain_numbers(feature.format)}
+    text = [name for name, j in places.items() if j in spelled]
+    answers = [] if label is None else [label]
+    tables = file.batches([*places, *answers], text + answers)
+
+    shown = args if isinstance(args, Results) else Results()
+    findings = Findings(shown, detector.threshold_)
     if label is not None:
         findings.keep_scores()
-    tables = file.batches(model.kinds | ({} if label is None else {label: "category"}))
+    keys, bad_cells = [], Counter[str]()
     with progress("Scoring") as advance, ahead(tables) as coming, behind(write) as put:
         for table in coming:
-            X = model.frame(table)
-            with inputs.placing_infinities(table):
+            frame = pl.DataFrame({theirs: table.values[own] for own, theirs in names.items()})
+            X = Hinted(frame, table.hints)
+            with inputs.placing(table), inputs.noting_bad_cells(bad_cells):
                 scores = detector.anomaly_score(X)
             findings.add(table.cells, scores, reasons_from(detector, X))
             if write is not None:
                 put(findings.output(table, scores, reasons_from(detector, X)))
-            if label is not None:
-                keys.append(label_keys(table.values[label]))
+            keys += [label_keys(table.values[name]) for name in answers]
             advance(table.done, findings.rows)
     labels = read_labels(pl.concat(keys), args.positive, need_labels) if keys else None
-    return findings, labels, model.aside
+    why = schema.left_out | aside
+    unused = [name for name in file.names if name not in places]
+    return findings, labels, {name: why.get(name, "unknown to the model") for name in unused}
+
+
+def _plain_numbers(form: Format) -> bool:
+    """Whether the schema reads "1.5" as the file's own, quicker, reader of numbers does."""
+    return form.kind == "number" and form.decimal != "," and not form.unit
 
 
 def _learn(file: TableFile, args: TrainingOptions) -> tuple[Any, inputs.Training]:
     most = args.max_rows or min(_MOST_ROWS, max(_FEWEST_ROWS, _MOST_CELLS // len(file.names)))
     data = inputs.read_training(file, args, args.clean and bool(args.label), most)
-    with inputs.placing_infinities(data.table):
-        return fit_detector(args, data.X, data.labels, args.clean), data
+    rows = np.flatnonzero(data.labels.normal) if args.clean and data.labels is not None else None
+    with inputs.placing(data.table, rows), inputs.noting_bad_cells(Counter()):
+        X = data.X if rows is None else data.X[rows]
+        return fit_detector(args, X, args.clean, data.columns), data
 
 
 def _report(
@@ -119,7 +136,7 @@ def _report(
     aside: dict[str, str],
     args: Results,
 ) -> Summary:
-    title = f"Anomalies in {Path(file.name).name}"
+    title = f"Anomalies in {file.name}"
     summary = summarize(title, type(detector).__name__, findings, labels)
     summary.sections.append(columns_used(detector.schema_, aside))
     save_report(summary, args)

@@ -1,18 +1,23 @@
 """Several detectors on one split, in one table."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from time import perf_counter
 from typing import Any
 
+import numpy as np
+
 from isogrove._checks import check_seed
-from isogrove._types import Flags, Floats
+from isogrove._types import Flags, Floats, Indices
+from isogrove.errors import InputError
 from isogrove.evaluation.display import Table, rate
 from isogrove.evaluation.estimators import flags_of, scores_of
 from isogrove.evaluation.matrix import Confusion, confusion
 from isogrove.evaluation.ranking import average_precision, precision_at, roc_auc_interval
 from isogrove.evaluation.splits import split_normal
+from isogrove.evaluation.tables import height, indexable, take
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,7 +148,11 @@ def compare(
         Seeds the split, and each detector that has no seed of its own.
     """
     named, seed = _named(detectors), check_seed(random_state)
-    train, test, y_test = split_normal(X, y, train_size, positive=positive, random_state=seed)
+    table = indexable(X)
+    *parts, y_test = split_normal(
+        np.arange(height(table)), y, train_size, positive=positive, random_state=seed
+    )
+    train, test = (_Part(take(table, rows), rows) for rows in parts)
     results = []
     for name, detector in named.items():
         try:
@@ -189,11 +198,28 @@ def _seeded_copy(detector: Any, seed: int) -> Any:
     return copy
 
 
-def _try_out(name: str, detector: Any, train: Any, test: Any, y: Flags) -> Result:
+@dataclass(frozen=True)
+class _Part:
+    """Some rows of the caller's table, and their positions in it."""
+
+    X: Any
+    rows: Indices
+
+    def apply(self, function: Callable[[Any], Any]) -> Any:
+        """Call a function on the rows. An error names its row as the caller counts it."""
+        try:
+            return function(self.X)
+        except InputError as error:
+            if error.row is not None:
+                error.row = int(self.rows[error.row])
+            raise
+
+
+def _try_out(name: str, detector: Any, train: _Part, test: _Part, y: Flags) -> Result:
     start = perf_counter()
-    detector.fit(train)
+    train.apply(detector.fit)
     fitted = perf_counter()
-    scores = scores_of(detector, test)
+    scores = test.apply(partial(scores_of, detector))
     scored = perf_counter()
     return Result(
         name,
@@ -202,7 +228,7 @@ def _try_out(name: str, detector: Any, train: Any, test: Any, y: Flags) -> Resul
         precision_at_k=precision_at(y, scores),
         fit_seconds=fitted - start,
         score_seconds=scored - fitted,
-        confusion=confusion(y, flags_of(detector, test)),
+        confusion=confusion(y, flags_of(detector, test.X)),
         detector=detector,
         scores=scores,
     )

@@ -11,6 +11,10 @@ def indexable(X: Any) -> Any:
     """Return ``X`` in a form that ``take`` reads; a frame is wrapped by Narwhals."""
     import narwhals.stable.v2 as nw
 
+    from isogrove.table import Hinted
+
+    if isinstance(X, Hinted):
+        return X
     if hasattr(X, "tocsr"):
         return X.tocsr()
     table = nw.from_native(X, eager_only=True, allow_series=True, pass_through=True)
