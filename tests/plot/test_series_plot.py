@@ -60,6 +60,7 @@ DAYS = [dt.datetime(2024, month, 1) for month in (3, 1, 2)]
         np.array(DAYS, dtype="datetime64[ns]"),
         np.array(DAYS, dtype="datetime64[M]"),
         pd.Series(DAYS),
+        [day.strftime("%d %b %Y") for day in DAYS],
         pd.PeriodIndex(DAYS, freq="M"),
         pd.DatetimeIndex(DAYS, tz="UTC").tz_convert("Asia/Tokyo"),
         pl.Series(DAYS).dt.convert_time_zone("Asia/Tokyo"),
@@ -92,7 +93,7 @@ def test_a_real_series_with_repeated_stamps(ax, data):
     [
         ({"scores": [1]}, "values has 2 and scores has 1"),
         ({"times": [1, 2, 3]}, "times has 3"),
-        ({"times": ["noon", "night"]}, "times must hold numbers"),
+        ({"times": ["noon", "night"]}, "'noon' is not a date"),
         ({"flagged": [1, -1]}, "flagged holds"),
         ({"threshold": 1}, "give scores"),
         ({"times": [np.nan, np.nan]}, "nothing to draw"),

@@ -14,6 +14,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 import isogrove as ig
+from isogrove.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error")
 KINDS = ["white", "arma", "walk", "season", "season+walk", "trend"]
@@ -172,20 +173,20 @@ def test_reasons_give_the_value_the_forecast_and_the_kind(Detector, simulate):
 @pytest.mark.parametrize(
     ("y", "message"),
     [
-        ([], "y has 0 usable points"),
-        ([np.nan] * 50, "y has 0 usable points"),
-        ([1.0] * 20 + [np.inf], "y is inf at position 20"),
-        ([1, 2, "high"], "y has 'high' at position 2"),
+        ([], "has 0 usable points"),
+        ([np.nan] * 50, "has 0 usable points"),
+        ([1.0] * 20 + [np.inf], "row 20 of column 'y': inf is not finite"),
+        ([1, 2, "high"], "row 2 of column 'y': 'high' is not a number"),
         (np.ones((30, 2)), r"one column; got shape \(30, 2\)"),
-        (np.arange(30).astype("M8[D]"), "real numbers; got datetime64"),
+        (np.arange(30).astype("M8[D]"), "expected numbers, but got dates"),
     ],
 )
 def test_bad_values_are_named_and_leave_the_model_whole(Detector, simulate, y, message):
     detector = Detector().fit(simulate("ar", 100))
     twin = copy.deepcopy(detector)
-    with pytest.raises((ValueError, TypeError), match=message):
+    with pytest.raises(InputError, match=message):
         detector.fit(y)
-    with pytest.raises(ValueError, match="values is inf at position 1"):
+    with pytest.raises(ValueError, match="row 1 of column 'values': inf"):
         detector.update([50, np.inf])
     assert_array_equal(detector.update([50, 51]), twin.update([50, 51]))
 

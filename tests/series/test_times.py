@@ -100,10 +100,14 @@ def test_arima_starts_up_again_past_its_longest_gap(simulate):
     ("times", "message"),
     [
         ([1, 2], "2 stamps for 3 values"),
-        ([1, np.nan, 3], "'nan' at position 1"),
-        (pd.to_datetime(["2024", None, "2025"]), "'NaT' at position 1"),
-        (["2024-01-01", "2024-01-02", "03/01/2024"], "'03/01/2024' at position 2"),
-        (pd.date_range("2024", periods=3), "are date-times, but those given to fit were numbers"),
+        ([1, np.nan, 3], "row 1 of column 'times': the stamp is missing"),
+        (pd.to_datetime(["2024", None, "2025"]), "row 1 of column 'times': the stamp is missing"),
+        (
+            ["2024-01-01", "2024-01-02", "03/01/2024"],
+            "row 2 of column 'times': '03/01/2024' may be",
+        ),
+        (["23:58", "23:59", "00:00"], "times of day have no order"),
+        (pd.date_range("2024", periods=3), "are date-times, but those in training were numbers"),
     ],
 )
 def test_bad_stamps_are_named(simulate, times, message):

@@ -1,8 +1,8 @@
 """A long series with its scores and flags."""
 
+import datetime
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
@@ -10,9 +10,13 @@ from matplotlib.ticker import MaxNLocator
 
 from isogrove._checks import check_number
 from isogrove._types import Floats
-from isogrove.evaluation.inputs import Scores, flags, numbers, same_length, vector
+from isogrove.cells import Numbers, Times
+from isogrove.errors import InputError
+from isogrove.evaluation.inputs import Scores, flags, numbers, same_length
 from isogrove.plot.canvas import ANOMALY, INK, LITERAL, NORMAL, axes, short
 from isogrove.plot.thinning import outline
+from isogrove.series.inputs import NUMBERS, TIMES, Reader, index_of_times
+from isogrove.table.dates import time_zone
 
 _SCORE = "#707070"
 _BAND = 0.25  # the share of the height that the scores take
@@ -38,20 +42,20 @@ def series(
         A missing or infinite value leaves a gap. If flagged, it is marked at the top edge.
     scores, flagged : array, list or series, optional
         One for each value.
-    times : numbers, dates or durations, optional
+    times : numbers, dates or durations, typed or as text, optional
         In any order. By default, a pandas series' index of times, or else 0, 1, 2 and so on.
     threshold : float, optional
         Drawn across the scores. It also gives the flags, where ``flagged`` does not.
     """
     ax, name = axes(ax, (10, 4)), getattr(values, "name", None)
-    x = _positions(ax, values, times)
-    lines = {"values": numbers("values", values, allow_nan=True)}
+    lines: dict[str, Scores] = {"values": Reader("values", NUMBERS).numbers(values)[0]}
+    x = _positions(ax, index_of_times(values) if times is None else times, len(lines["values"]))
     if scores is not None:
         lines["scores"] = numbers("scores", scores, allow_nan=True)
     if threshold is not None:
         threshold = check_number("threshold", threshold)
         if scores is None:
-            raise ValueError("threshold is drawn across the scores; give scores as well")
+            raise InputError("threshold is drawn across the scores; give scores as well")
         flagged = lines["scores"] > threshold if flagged is None else flagged
     raised = np.zeros(len(x), dtype=bool) if flagged is None else flags("flagged", flagged)
     given = {"times": times, "flagged": flagged}
@@ -61,7 +65,7 @@ def series(
         **{key: length for key, length in lengths.items() if given[key] is not None},
     )
     if not np.isfinite(x).any():
-        raise ValueError("values holds no point with a time, so there is nothing to draw")
+        raise InputError("values holds no point with a time, so there is nothing to draw")
     if not (np.isfinite(x[[0, -1]]).all() and (x[:-1] <= x[1:]).all()):
         order = np.argsort(x, kind="stable")
         order = order[np.isfinite(x[order])]
@@ -144,40 +148,25 @@ def _gapped(y: Scores) -> Scores:
     return np.where(infinite, np.nan, y) if infinite.any() else y
 
 
-def _positions(ax: Axes, values: Any, times: Any) -> Floats:
+def _positions(ax: Axes, times: Any, count: int) -> Floats:
     """Return the times as numbers, and set the axis to show them as they were given."""
-    index = getattr(values, "index", None)
-    if times is None and (hasattr(index, "to_timestamp") or hasattr(index, "as_unit")):
-        times = index
     if times is None:
         ax.set_xlabel("Point")
-        return np.arange(len(vector("values", values)), dtype=np.float64)
-    stamps, zone = _stamps(times)
-    if stamps.dtype.kind == "m":
-        ax.set_xlabel("Seconds")
-        return np.asarray(stamps / np.timedelta64(1, "s"))
-    if stamps.dtype.kind != "M":
-        ax.set_xlabel("Time")
-        return numbers("times", stamps, allow_nan=True).astype(np.float64, copy=False)
+        return np.arange(count, dtype=np.float64)
+    stamps = Reader("times", TIMES).read(times)[0]
+    if isinstance(stamps, Numbers):
+        ax.set_xlabel("Seconds" if stamps.style == "duration" else "Time")
+        return stamps.values.astype(np.float64, copy=False)
+    zone = _zone(stamps)
     ax.xaxis_date(zone)
     ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator(), zone))
-    if np.datetime_data(stamps.dtype)[0] in "YM":  # which have no fixed length in days
-        stamps = stamps.astype("datetime64[D]")
-    return np.asarray((stamps - np.datetime64(dates.get_epoch())) / np.timedelta64(1, "D"))
+    return np.asarray(stamps.seconds / 86_400 + dates.date2num(np.datetime64(0, "s")))
 
 
-def _stamps(times: Any) -> tuple[Any, Any]:
-    """Return an array, of UTC if the times have a zone, and that zone."""
-    if hasattr(times, "to_timestamp") and hasattr(times, "to_series"):  # pandas' periods
-        times = times.to_timestamp()
-    if hasattr(times, "tz"):  # pandas' index of dates
-        return np.asarray(times.tz_convert(None) if times.tz else times), times.tz
-    column = nw.from_native(times, series_only=True, pass_through=True)
-    if isinstance(column, nw.Series) and (zone := getattr(column.dtype, "time_zone", None)):
-        return column.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_numpy(), zone
-    stamps = vector("times", times)
-    if len(stamps) and hasattr(stamps[0], "toordinal"):
-        days = np.asarray(dates.date2num(stamps)) * 86_400e6
-        utc = np.datetime64(dates.get_epoch()) + days.round().astype("timedelta64[us]")
-        return utc, getattr(stamps[0], "tzinfo", None)
-    return stamps, None
+def _zone(stamps: Times) -> datetime.tzinfo | None:
+    """The stamps' own zone, or else the first offset that any of them gives."""
+    if stamps.zone:
+        return time_zone(stamps.zone)
+    if stamps.offset is None or not len(given := stamps.offset[~np.isnan(stamps.offset)]):
+        return None
+    return datetime.timezone(datetime.timedelta(seconds=given.item(0)))

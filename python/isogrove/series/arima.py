@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtr, stdtrit
 
 from isogrove._types import Floats, Indices
+from isogrove.errors import InputError
 from isogrove.series.base import SeriesBase, raised_cut
 from isogrove.series.cleaning import cleaned
 from isogrove.series.clock import on_grid
@@ -39,6 +40,8 @@ class ARIMADetector(SeriesBase[Kalman]):
         The share of the points of a fresh, clean series that is flagged.
     threshold : float, optional
         A fixed cut in standard deviations, instead of the one for ``false_alarm_rate``.
+    bad_cells : {"raise", "missing"}, default "raise"
+        Whether a value that is infinite or cannot be read is an error, or a gap and a warning.
 
     Attributes
     ----------
@@ -72,11 +75,13 @@ class ARIMADetector(SeriesBase[Kalman]):
         *,
         false_alarm_rate: float = 0.01,
         threshold: float | None = None,
+        bad_cells: str = "raise",
     ) -> None:
         self.order = order
         self.season = season
         self.false_alarm_rate = false_alarm_rate
         self.threshold = threshold
+        self.bad_cells = bad_cells
 
     @property
     def order_(self) -> tuple[int, int, int]:
@@ -128,7 +133,7 @@ def _measure_sigma(kalman: Kalman, grid: Floats) -> int:
     sizes, forecasts, _ = kalman.rewound().feed(grid[ticks], ticks, math.inf)
     sizes = sizes[~np.isnan(forecasts)]
     if not len(sizes):
-        raise ValueError("y has no point that the model can forecast; give a longer series")
+        raise InputError("the model can forecast no training point; give a longer series")
     typical = np.quantile(sizes, 0.9) / 1.645
     sizes = sizes[sizes <= 5 * typical] if typical > FLOOR else sizes
     fitted = len(model.ar) + len(model.ma) + 1

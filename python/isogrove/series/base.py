@@ -3,26 +3,38 @@
 import copy
 import math
 from abc import ABCMeta, abstractmethod
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
-from isogrove._checks import check_count, check_number
+from isogrove._checks import check_choice, check_count, check_number
 from isogrove._types import Flags, Floats, Indices
+from isogrove.cells import Format
+from isogrove.errors import InputError, Option
 from isogrove.series.clock import Clock
 from isogrove.series.findings import Findings
-from isogrove.series.inputs import Stamps, read_stamps, read_values
+from isogrove.series.inputs import NUMBERS, TIMES, Reader, Stamps, index_of_times
 from isogrove.series.season import LONGEST_SEASON, find_season
 from isogrove.series.stream import SeriesStream, Verdicts, blank
-from isogrove.storage import Field, Model, Part, Real, Whole
+from isogrove.storage import Field, Fields, Maybe, Model, Part, Real, Whole
 
 StreamT = TypeVar("StreamT", bound=SeriesStream)
 
 _FEWEST_POINTS = 10
+_TEXT_KINDS = {"text", "verbatim"}
 # In units of the training scale. Squares of anything inside it are finite.
 _FURTHEST = 1e100
+
+
+class _Points(NamedTuple):
+    """A series in time order. ``order`` gives each point's place in the input, if it was sorted."""
+
+    values: Floats
+    stamps: Stamps | None
+    order: Indices | None
+    formats: tuple[Format, Format | None]
 
 
 class SeriesBase(BaseEstimator, Model, Generic[StreamT], metaclass=ABCMeta):  # type: ignore[misc]
@@ -36,23 +48,31 @@ class SeriesBase(BaseEstimator, Model, Generic[StreamT], metaclass=ABCMeta):  # 
         Points that score strictly above it are anomalies.
     season_ : int or None
         The length of the season in use, in steps.
+    value_format_, time_format_ : isogrove.cells.Format
+        How the training values and stamps were written. Later text is read in the same way.
+        ``time_format_`` is None if there were no stamps.
     """
 
     season: int | str | None
     false_alarm_rate: float
     threshold: float | None
+    bad_cells: str
     threshold_: float
+    value_format_: Format
+    time_format_: Format | None
     _season_length: int
     centre_: float
     scale_: float
     clock_: Clock
     stream_: StreamT
 
-    saved_state: ClassVar = {
+    saved_state: ClassVar[Fields] = {
         "threshold": Field("threshold_", Real(0)),
         "season": Field("_season_length", Whole(0, LONGEST_SEASON, size="season")),
         "centre": Field("centre_", Real()),
         "scale": Field("scale_", Real(1e-300)),
+        "value_format": Field("value_format_", Part(Format)),
+        "time_format": Field("time_format_", Maybe(Part(Format))),
         "clock": Field("clock_", Part(Clock)),
     }
 
@@ -73,25 +93,29 @@ class SeriesBase(BaseEstimator, Model, Generic[StreamT], metaclass=ABCMeta):  # 
         y : array, list, or pandas or Polars series
             The values. NaN is a missing point.
         times : array-like, optional
-            A stamp for each value, in any order: date-times, ISO 8601 text or numbers. The default
+            A stamp for each value, in any order: date-times, text or numbers. The default
             is a pandas index of times, and otherwise evenly spaced points.
         """
         self._check_parameters()
-        values, stamps, _ = _in_time_order("y", y, times)
+        values, stamps, _, formats = self._read("y", y, times, None, None)
         present = ~np.isnan(values)
         if (count := np.count_nonzero(present)) < _FEWEST_POINTS:
-            raise ValueError(f"y has {count} usable points; fit needs at least {_FEWEST_POINTS}")
+            raise InputError(
+                f"the series has {count} usable points; it takes {_FEWEST_POINTS} to fit"
+            )
         season = None if self.season in (None, "auto") else int(self.season or 0)
         # A fit that fails or is interrupted must leave the earlier model whole.
         new = copy.copy(self)
+        new.value_format_, new.time_format_ = formats
         new.clock_ = Clock(stamps, skip_days=season is None or season % 7 != 0)
         ticks = new.clock_.advance(stamps, len(values))[present]
         new.centre_, new.scale_ = _centre_and_scale(values[present])
         scaled = new._scaled(values[present])
         if season and ticks[-1] - ticks[0] + 1 < 2 * season:
-            raise ValueError(
-                f"season={season} needs two whole cycles, but y spans "
-                f"{ticks[-1] - ticks[0] + 1:,} steps; give a longer series or a shorter season"
+            raise InputError(
+                Option("season", season),
+                " needs two whole cycles, but the training series spans "
+                f"{ticks[-1] - ticks[0] + 1:,} steps; give a longer series or a shorter season",
             )
         new._season_length = (find_season(scaled, ticks) if self.season == "auto" else season) or 0
         new.threshold_ = math.inf if self.threshold is None else float(self.threshold)
@@ -147,6 +171,7 @@ class SeriesBase(BaseEstimator, Model, Generic[StreamT], metaclass=ABCMeta):  # 
 
     def _check_parameters(self) -> None:
         check_number("false_alarm_rate", self.false_alarm_rate, 0, 0.5)
+        check_choice("bad_cells", self.bad_cells, ("raise", "missing"))
         if self.threshold is not None:
             check_number("threshold", self.threshold, 0)
         if self.season is not None and not (isinstance(self.season, str) and self.season == "auto"):
@@ -158,12 +183,35 @@ class SeriesBase(BaseEstimator, Model, Generic[StreamT], metaclass=ABCMeta):  # 
 
     def _check_loaded(self) -> None:
         self._check_parameters()
+        if {form.kind for form in (self.value_format_, self.time_format_) if form} & _TEXT_KINDS:
+            raise ValueError("a series' values and stamps cannot be categories")
         trial = copy.deepcopy(self)
         with np.errstate(invalid="raise", divide="raise"):
             # Enough points to bring every part of the state into play.
             values = np.full(128, self.centre_)
             scores = trial.anomaly_score(values), trial.update(values)
         check_number("a score", np.sum(scores))
+
+    def _read(
+        self, name: str, y: Any, times: Any, value_format: Format | None, time_format: Format | None
+    ) -> _Points:
+        values, value_format = Reader(name, NUMBERS, value_format, self.bad_cells).values(y)
+        name, times = ("index", index_of_times(y)) if times is None else ("times", times)
+        if times is None:
+            return _Points(values, None, None, (value_format, None))
+        stamps, time_format = Reader(name, TIMES, time_format).stamps(times)
+        moments, order = stamps.values, None
+        if len(moments) != len(values):
+            raise InputError(
+                f"{name} has {len(moments):,} stamps for {len(values):,} values; give one each"
+            )
+        if np.count_nonzero(known := np.isfinite(moments)) < len(moments):
+            problem = "the stamp is missing or infinite; give one, or drop that point"
+            raise InputError(problem, column=name, row=int(known.argmin()))
+        if len(moments) > 1 and (moments[1:] < moments[:-1]).any():
+            order = np.argsort(moments, kind="stable")
+            values, stamps = values[order], Stamps(moments[order], stamps.dated)
+        return _Points(values, stamps, order, (value_format, time_format))
 
     def _scaled(self, values: Floats) -> Floats:
         # Halves, and a clip before the division, cannot overflow.
@@ -174,7 +222,7 @@ class SeriesBase(BaseEstimator, Model, Generic[StreamT], metaclass=ABCMeta):  # 
     def _judge(self, name: str, y: Any, times: Any, resume: bool) -> tuple[Floats, Verdicts]:
         """Return the values and the verdicts on them, in the input's order."""
         self._check_fitted()
-        values, stamps, order = _in_time_order(name, y, times)
+        values, stamps, order, _ = self._read(name, y, times, self.value_format_, self.time_format_)
         count = len(values)
         if not count:
             return values, blank(0)
@@ -208,16 +256,6 @@ def raised_cut(reference: float, scores: Floats, rate: float) -> float:
     if above >= len(scores):
         return reference
     return max(reference, float(np.partition(scores, -above - 1)[-above - 1]))
-
-
-def _in_time_order(name: str, y: Any, times: Any) -> tuple[Floats, Stamps | None, Indices | None]:
-    """Return values and stamps sorted by time, and the order used, if they had to be sorted."""
-    values = read_values(name, y)
-    stamps = read_stamps(y, times, len(values))
-    if stamps is None or len(values) < 2 or (stamps.values[1:] >= stamps.values[:-1]).all():
-        return values, stamps, None
-    order = np.argsort(stamps.values, kind="stable")
-    return values[order], Stamps(stamps.values[order], stamps.dated), order
 
 
 def _centre_and_scale(values: Floats) -> tuple[float, float]:

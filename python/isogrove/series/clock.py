@@ -6,6 +6,7 @@ import numpy as np
 
 from isogrove._checks import check_number
 from isogrove._types import Floats, Indices
+from isogrove.errors import InputError
 from isogrove.series.inputs import Stamps
 from isogrove.storage import Array, Field, Flag, Maybe, Real, Saved, Whole
 
@@ -74,8 +75,8 @@ class Clock(Saved):
             return np.arange(self.tick + 1, self.count(count) + 1)
         if ordered.dated != self.dated:
             kinds = ("numbers", "date-times")
-            raise ValueError(
-                f"the time stamps are {kinds[ordered.dated]}, but those given to fit were "
+            raise InputError(
+                f"the time stamps are {kinds[ordered.dated]}, but those in training were "
                 f"{kinds[self.dated]}; give the same kind"
             )
         times = ordered.values

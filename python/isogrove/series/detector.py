@@ -35,6 +35,8 @@ class SeriesDetector(SeriesBase[Views]):
         The share of the points of a fresh, clean series that is flagged.
     threshold : float, optional
         A fixed cut, instead of the one for ``false_alarm_rate``.
+    bad_cells : {"raise", "missing"}, default "raise"
+        Whether a value that is infinite or cannot be read is an error, or a gap and a warning.
 
     Attributes
     ----------
@@ -61,10 +63,12 @@ class SeriesDetector(SeriesBase[Views]):
         season: int | str | None = "auto",
         false_alarm_rate: float = 0.01,
         threshold: float | None = None,
+        bad_cells: str = "raise",
     ) -> None:
         self.season = season
         self.false_alarm_rate = false_alarm_rate
         self.threshold = threshold
+        self.bad_cells = bad_cells
 
     def _fit(self, values: Floats, ticks: Indices) -> Views:
         sample, constants = values[-_SAMPLE:], ViewConstants()

@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from isogrove._extras import needs
 from isogrove._types import Floats
+from isogrove.errors import InputError, Option
 from isogrove.series.cleaning import by_cycle
 from isogrove.series.kalman import Arima
 
@@ -114,9 +115,10 @@ def _choose_order(values: Floats) -> tuple[int, int]:
 def _arma(series: Floats, order: tuple[int, int] | None) -> tuple[list[float], list[float]]:
     values = series[~np.isnan(series)]
     if order and sum(order) and len(values) < 3 * sum(order):
-        raise ValueError(
-            f"order has {sum(order)} coefficients, but y leaves {len(values)} points to fit them "
-            "on; give three points for each, or a smaller order"
+        raise InputError(
+            Option("order"),
+            f" has {sum(order)} coefficients, but only {len(values)} points are left to fit them "
+            "on; give three points for each, or a smaller order",
         )
     flat = len(values) < 3 or np.abs(values).max() < 1e-9
     if not flat:

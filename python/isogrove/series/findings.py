@@ -49,21 +49,21 @@ class Findings:
     is_anomaly: Flags
     kinds: NDArray[np.int8]
 
-    def reasons(self) -> list[str]:
-        """Say what is strange in each flagged point. Other points get an empty string."""
+    def reasons(self, name: str = "value") -> list[str]:
+        """Say what is strange in each flagged point, calling it ``name``. Others get no text."""
         reasons = [""] * len(self.values)
         flagged = np.flatnonzero(self.is_anomaly)
         columns = (column[flagged].tolist() for column in (self.values, self.expected, self.kinds))
         for at, value, expected, kind in zip(flagged.tolist(), *columns, strict=True):
-            reasons[at] = f"{_comparison(value, expected)}; {_WORDS[kind]}"
+            reasons[at] = f"{name} = {_comparison(value, expected)}; {_WORDS[kind]}"
         return reasons
 
 
 def _comparison(value: float, expected: float) -> str:
     if not math.isfinite(expected):
-        return f"value = {_show(value, 1.0)}"
+        return _show(value, 1.0)
     error = abs(value - expected)
-    return f"value = {_show(value, error)}; expected {_show(expected, error)}"
+    return f"{_show(value, error)}; expected {_show(expected, error)}"
 
 
 def _show(number: float, error: float) -> str:

@@ -1,15 +1,21 @@
-"""A user's values and time stamps as plain numbers."""
+"""A user's values and time stamps as plain numbers. ``isogrove.cells`` reads any text."""
 
 import datetime
-import math
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from isogrove import cells
 from isogrove._types import Floats
+from isogrove._wording import counted
+from isogrove.cells import Column, Format, Hints, Numbers, Times
+from isogrove.errors import InputError, Option
+from isogrove.table import BadCellsWarning, read_column
+from isogrove.table.warnings import warn
 
-_EPOCH = datetime.datetime(1970, 1, 1)
-_MICROSECOND = datetime.timedelta(microseconds=1)
+NUMBERS, TIMES = Hints("number"), Hints("time")
+_ADVICE = "; correct it, or count it as missing with ", Option("bad_cells", "missing")
 
 
 class Stamps(NamedTuple):
@@ -19,89 +25,98 @@ class Stamps(NamedTuple):
     dated: bool
 
 
-def read_values(name: str, y: Any) -> Floats:
-    """Return one float for each point, with NaN for a missing one."""
-    cells = _column(name, y)
-    values: Floats
-    if cells.dtype.kind in "fiub":
-        values = cells.astype(np.float64, copy=False)
-    elif cells.dtype.kind in "OUS":
-        values = np.array([_number(name, at, cell) for at, cell in enumerate(cells.tolist())])
-    else:
-        raise TypeError(f"{name} must hold real numbers; got {cells.dtype}. Stamps go in times=")
-    infinite = np.isinf(values)
-    if np.count_nonzero(infinite):
-        at = int(infinite.argmax())
-        raise ValueError(f"{name} is {values[at]} at position {at}; use NaN for a missing value")
-    return values
+@dataclass(slots=True)
+class Reader:
+    """Reads one column of a series.
+
+    ``hints.kind`` is "number" or "time". ``learned`` is the format that training had, if known.
+    ``bad_cells`` is None where no option would let a bad cell pass.
+    """
+
+    name: str
+    hints: Hints
+    learned: Format | None = None
+    bad_cells: str | None = None
+
+    def read(self, data: Any) -> tuple[Numbers | Times, Format]:
+        """Return the column, with NaN in its gaps, and the format that it was read in."""
+        reading = self._reading(self._open(data))
+        if count := len(reading.bad):
+            self._pass_over(count, reading.error(self.name, *(_ADVICE if self.bad_cells else ())))
+        assert isinstance(reading.column, Numbers | Times)
+        return reading.column, reading.format
+
+    def numbers(self, data: Any) -> tuple[Floats, Format]:
+        """Read values, which may be missing or infinite."""
+        column, form = self.read(data)
+        if isinstance(column, Times):
+            problem = "expected numbers, but got dates; name those with "
+            raise InputError(problem, Option("times"), column=self.name)
+        return column.values.astype(np.float64, copy=False), form
+
+    def values(self, data: Any) -> tuple[Floats, Format]:
+        """Read values, which may be missing but not infinite."""
+        values, form = self.numbers(data)
+        if count := np.count_nonzero(infinite := np.isinf(values)):
+            row = int(infinite.argmax())
+            error = InputError(f"{values[row]} is not finite", *_ADVICE, column=self.name, row=row)
+            self._pass_over(int(count), error)
+            values = np.where(infinite, np.nan, values)
+        return values, form
+
+    def stamps(self, data: Any) -> tuple[Stamps, Format]:
+        """Read time stamps, with NaN for a missing one."""
+        column, form = self.read(data)
+        if isinstance(column, Times):
+            if not column.dated:
+                raise InputError(
+                    "times of day have no order past midnight; add their dates, or give no times",
+                    column=self.name,
+                )
+            return Stamps(column.microseconds(), True), form
+        if column.style == "duration":
+            return Stamps(np.rint(column.values * 1e6), True), form
+        return Stamps(column.values.astype(np.float64), False), form
+
+    def _pass_over(self, count: int, error: InputError) -> None:
+        if self.bad_cells != "missing":
+            raise error
+        text = f"read {counted(count, 'bad cell')} of {self.name!r} as missing"
+        warn(BadCellsWarning(text, {self.name: count}))
+
+    def _open(self, data: Any) -> Column:
+        if len(getattr(data, "shape", ())) != 1:  # a list, a single value or a table
+            array = np.asanyarray(data)
+            if array.ndim > 1 and array.shape[1:] != (1,):
+                raise InputError(f"{self.name} must be one column; got shape {array.shape}")
+            # NumPy would spell out a number that stands beside text.
+            data = (np.asarray(data, dtype=object) if array.dtype.kind == "U" else array).ravel()
+        column = read_column(data) if len(data) else Numbers(np.empty(0))
+        if isinstance(column, cells.Unusable):
+            raise InputError(
+                f"expected {self.hints.kind}s, but got {column.what}", column=self.name
+            )
+        return column
+
+    def _reading(self, column: Column) -> cells.Reading:
+        if (form := self.learned) is not None:
+            reading = cells.read(column, form)
+            # Training that was typed, or that had one reading only, settled no spelling.
+            if not len(reading.bad) or form.decimal or form.dates or form.unit:
+                return reading
+        return cells.read(column, cells.infer(column, self.hints, self.name))
 
 
-def read_stamps(y: Any, times: Any, count: int) -> Stamps | None:
-    """Return ``times``, or else the index of a pandas object where that holds times."""
-    name = "times"
-    if times is None:
-        name, times = "the index", getattr(y, "index", None)
-        if not count or not _holds_times(times):
-            return None
-    if type(getattr(times, "dtype", None)).__name__ == "PeriodDtype":
-        times = times.array.to_timestamp()
-    cells = _column(name, times)
-    if len(cells) != count:
-        raise ValueError(f"{name} has {len(cells):,} stamps for {count:,} values; give one each")
-    if cells.dtype.kind in "Mm":
-        ticks = cells.astype(f"{cells.dtype.kind}8[us]", copy=False).view(np.int64)
-        stamps = Stamps(ticks.astype(np.float64), True)
-    elif cells.dtype.kind in "fiu":
-        stamps = Stamps(cells.astype(np.float64), False)
-    else:
-        stamps = Stamps(np.array([_microseconds(cell) for cell in cells.tolist()]), True)
-    known = ~np.isnat(cells) if cells.dtype.kind in "Mm" else np.isfinite(stamps.values)
-    if np.count_nonzero(known) < count:
-        at = int(known.argmin())
-        raise ValueError(
-            f"{name} has {str(cells[at])!r} at position {at}; give every point a date-time, "
-            "ISO 8601 text or a number, or drop that point"
-        )
-    return stamps
-
-
-def _column(name: str, data: Any) -> Any:
-    if isinstance(data, np.ma.MaskedArray):
-        data = np.ma.filled(data.astype(np.float64), np.nan)
-    # NumPy would otherwise make an object of each of pandas' zoned or Arrow stamps.
-    dtype = getattr(data, "dtype", None)
-    zoned = getattr(dtype, "kind", None) == "M" and not isinstance(dtype, np.dtype)
-    cells = data.to_numpy("datetime64[us]") if zoned else np.asarray(data)
-    if cells.ndim > 1 and cells.shape[1:] != (1,):
-        raise ValueError(f"{name} must be one column; got shape {cells.shape}. Pass a single one")
-    return cells.reshape(-1)
-
-
-def _number(name: str, at: int, cell: Any) -> float:
-    try:
-        return math.nan if cell is None or repr(cell) == "<NA>" else float(cell)
-    except (TypeError, ValueError, OverflowError):
-        raise ValueError(
-            f"{name} has {cell!r:.60} at position {at}; give numbers, with NaN for a missing value"
-        ) from None
-
-
-def _holds_times(index: Any) -> bool:
-    """An index of numbers is taken for row labels, which is what it mostly is."""
+def index_of_times(y: Any) -> Any:
+    """Return a pandas object's index if it holds times. Numbers there are mostly row labels."""
+    index = getattr(y, "index", None)
     kind = getattr(getattr(index, "dtype", None), "kind", None)
-    if kind == "O":
-        return hasattr(index, "to_timestamp") or math.isfinite(_microseconds(index[0]))
-    return kind in ("M", "m")
-
-
-def _microseconds(cell: Any) -> float:
-    """NaN for anything that is not a moment or a duration."""
-    if isinstance(cell, str):
-        from isogrove.table.parsing import to_moment
-
-        cell = to_moment(cell)
-    if isinstance(cell, datetime.datetime):
-        cell = cell - (_EPOCH.replace(tzinfo=datetime.UTC) if cell.tzinfo else _EPOCH)
-    elif isinstance(cell, datetime.date):
-        cell = cell - _EPOCH.date()
-    return cell / _MICROSECOND if isinstance(cell, datetime.timedelta) else math.nan
+    if index is None or kind is None or not len(index):
+        return None
+    if kind in "Mm" or hasattr(index, "to_timestamp") or isinstance(index[0], datetime.timedelta):
+        return index
+    if kind not in "OU" or not cells.looks_like_time(first := cells.spell(index[0])):
+        return None
+    # A bare time of day, which reads alike in either order of day and month, is only a label.
+    moment = cells.read(cells.from_cells([first]), Format("time", dates="dmy")).column
+    return index if isinstance(moment, Times) and moment.dated else None

@@ -21,6 +21,7 @@ import scipy
 
 from isogrove._checks import check_count
 from isogrove._types import Floats, Indices
+from isogrove.errors import InputError, Option
 from isogrove.series.constants import FilterConstants
 from isogrove.series.findings import Kind
 from isogrove.series.stream import FLOOR, SeriesStream, Verdicts
@@ -36,7 +37,7 @@ _SHORTEST_RUN, _LONGEST_RUN = 16, 384
 def check_order(order: object) -> tuple[int, int, int]:
     """Return ``order`` if it is a (p, d, q) within the limits."""
     if not isinstance(order, tuple | list | np.ndarray) or len(order) != 3:
-        raise ValueError(f"order must be three whole numbers (p, d, q), or None; got {order!r}")
+        raise InputError(Option("order"), f" must be three whole numbers (p, d, q); got {order!r}")
     p, d, q = (
         check_count(f"{name} in order", value, 0, most)
         for (name, most), value in zip(_LARGEST_ORDER.items(), order, strict=True)

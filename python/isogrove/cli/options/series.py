@@ -27,6 +27,10 @@ class SeriesOptions(Results, Method, Labelled):
     )
     season: int | None = flag("the length of the series' cycle", type=whole(2), metavar="STEPS")
     order: tuple[int, ...] | None = flag("use ARIMA of this order", type=_order, metavar="P,D,Q")
+    bad_cells: str | None = flag(
+        "stop at a cell that cannot be read (the default), or count it as missing",
+        choices=("raise", "missing"),
+    )
     model: str | None = flag("use a series detector saved from Python, and learn nothing")
     method: str | None = method_flag(SERIES_METHODS)
     false_alarm_rate: float | None = cut_flag("the share of usual points to flag", "RATE")

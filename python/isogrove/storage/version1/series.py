@@ -33,8 +33,15 @@ def _renamed(state: State, **new_names: str) -> State:
     return {new_names.get(name, name): value for name, value in state.items()}
 
 
+def _format(kind: str) -> State:
+    return {"kind": kind, "decimal": "", "unit": "", "dates": "", "missing": []}
+
+
 def _detector(state: State) -> State:
-    return _renamed(state, spread="scale") | {"season": state["season"] or 0}
+    clock = state["clock"]
+    stamps = None if clock["step"] is None else _format("time" if clock["dated"] else "number")
+    formats = {"value_format": _format("number"), "time_format": stamps}
+    return _renamed(state, spread="scale") | formats | {"season": state["season"] or 0}
 
 
 def _views(state: State) -> State:
