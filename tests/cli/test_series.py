@@ -100,13 +100,17 @@ def test_dates_and_times_of_day_in_two_columns_are_joined(cli, metric):
 
 @pytest.mark.parametrize("cell", ["broken", "inf"])
 def test_a_bad_cell_is_named_by_its_line_or_counted_as_a_gap(cli, refusal, metric, cell):
-    metric.assign(load=metric.load.astype(object).mask(metric.index == 300, cell)).to_csv("t.csv", index=False)
+    metric.assign(load=metric.load.astype(object).mask(metric.index == 300, cell)).to_csv(
+        "t.csv", index=False
+    )
     message = refusal("series t.csv")
     assert "column 'load', line 302" in message
     assert "--bad-cells missing" in message
     outcome = cli("series t.csv --bad-cells missing")
     assert "1 bad cell" in outcome.err
-    assert_allclose(outcome.rows.anomaly_score, library_scores(metric.load.mask(metric.index == 300)))
+    assert_allclose(
+        outcome.rows.anomaly_score, library_scores(metric.load.mask(metric.index == 300))
+    )
 
 
 def test_a_row_with_no_time_scores_zero_and_has_no_reason(cli, metric):

@@ -77,7 +77,7 @@ def has_quiet_weekdays(seconds: Floats) -> bool:
 
 def _offsets(utc: Floats, name: str) -> Floats:
     """Seconds ahead of UTC. The zone is asked once a day, and for each row on days of change."""
-    zone = _zone(name)
+    zone = time_zone(name)
 
     def ask(moments: Floats) -> Floats:
         local = (datetime.datetime.fromtimestamp(t, zone) for t in moments.tolist())
@@ -96,7 +96,8 @@ def _offsets(utc: Floats, name: str) -> Floats:
     return offsets
 
 
-def _zone(name: str) -> datetime.tzinfo | None:
+def time_zone(name: str) -> datetime.tzinfo | None:
+    """Return the zone that has this name, or this fixed offset."""
     if fixed := _FIXED_ZONE.fullmatch(name):
         return datetime.datetime.strptime((fixed[1] or "+00") + (fixed[2] or "00"), "%z").tzinfo
     try:
