@@ -80,8 +80,12 @@ std::optional<double> magnitude(Scanner& in, char decimal) {
   Digits number = in.digits();
   const bool may_group = number.count >= 1 && number.count <= 3 && start[0] != '0';
   if (may_group && !thousands(in, decimal, number)) return {};
-  const Digits fraction = in.skip(decimal) ? in.digits() : Digits{};
-  append(number, fraction);
+  Digits fraction;
+  if (in.skip(decimal)) {
+    fraction = in.digits();
+    append(number, fraction);
+    if (fraction.count == 0) in.skip('-');  // in the price 12,- it stands for no cents
+  }
   if (number.count == 0) return {};
   const std::string_view written = start.substr(0, start.size() - in.rest().size());
 

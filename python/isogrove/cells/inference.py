@@ -180,7 +180,8 @@ def _settle(
 ) -> Format:
     """Choose the decimal mark or day order that reads more cells, or leave it open if no matter."""
     choice, differing = _compare(texts.take(_scattered(len(texts))), form, field, choices)
-    if not choice and len(differing) and len(texts) > _SAMPLE_ROWS:
+    # Marks may come only in a few large numbers, whereas a sample shows how all dates are written.
+    if not choice and len(texts) > _SAMPLE_ROWS and (len(differing) or form.kind == "number"):
         choice, differing = _compare(texts, form, field, choices)
     if not (choice := choice or usual or "") and len(differing):
         # The grammar has a custom for 1.234 and 01.02.2024, and that is the first choice.
