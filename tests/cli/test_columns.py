@@ -14,7 +14,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::isogrove.table.TableWarning")
 SPELLINGS = {
     "plain": lambda x: [f"{v:.2f}" for v in x],
     "decimal comma": lambda x: [f"{v:.2f}".replace(".", ",") for v in x],
-    "thousands": lambda x: [f"{v * 900:,.0f}".replace(",", ".") + ",5" * (v > 1) for v in x],
+    "thousands": lambda x: [f"{v * 900:,.0f}".replace(",", ".") + ",5" * int(v > 1) for v in x],
     "accounts": lambda x: [f"({-v:.1f})" if v < 0 else f"{v:.1f}" for v in x],
     "unit": lambda x: [f"{v:.1f} kg" for v in x],
     "gaps": lambda x: ["NA" if v > 1 else f"{v:.2f}" for v in x],
@@ -97,8 +97,9 @@ def test_bad_cells_can_be_missing_and_are_counted_once(
     bad = orders.astype(str)
     bad.loc[[7, 200, 399], "weight"], bad.loc[50, "amount"] = "oops", "#x"
     bad.to_csv("t.csv", index=False)
-    assert re.search("line .*--bad-cells missing", refusal(f"{command} t.csv -o out.csv"))
-    outcome = cli(f"{command} t.csv -o out.csv --bad-cells missing")
+    strict = command if command == "score model" else f"{command} --column amount,weight=number"
+    assert re.search("line .*--bad-cells missing", refusal(f"{strict} t.csv -o out.csv"))
+    outcome = cli(f"{strict} t.csv -o out.csv --bad-cells missing")
     assert "note: read 4 bad cells as missing: 3 in 'weight', 1 in 'amount'\n" in outcome.err
     assert outcome.err.count("missing") == 1
 

@@ -153,7 +153,7 @@ def test_categories_that_look_like_numbers_in_one_file_stay_categories(cli, orde
         ("detect orders.csv -o nowhere/a.csv", "no folder"),
         ("detect orders.csv -o a.xlsx", "cannot write .xlsx"),
         ("detect orders.csv --label risk", "'risk' is not a column.*'fraud'"),
-        ("detect orders.csv --ignore 2,3,4,5", "the table has no column to learn from"),
+        ("detect orders.csv --ignore 2,3,4,5", "has no column to learn from"),
         ("detect orders.csv -m magic", "one of auto, forest"),
         ("detect orders.csv --set depth=3", "AutoDetector has"),
         ("detect orders.csv --contamination 0.9 -o a.csv", "contamination"),
@@ -177,7 +177,9 @@ def test_a_wrong_option_is_one_line(refusal):
 
 
 @pytest.mark.parametrize("cell", ["oops", "-inf"])
-@pytest.mark.parametrize("command", ["score model", "detect --max-rows 50", "evaluate --label 5"])
+@pytest.mark.parametrize(
+    "command", ["score model", "detect --max-rows 50", "evaluate --label 5 --column 4=number"]
+)
 def test_a_late_bad_cell_is_placed_and_the_old_output_kept(
     cli, refusal, orders, small_batches, command, cell
 ):

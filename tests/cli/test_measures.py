@@ -51,7 +51,7 @@ def test_compare_goes_on_without_a_detector_that_refuses(cli, blurred):
     blurred.to_csv("t.csv", index=False)
     outcome = cli("compare t.csv --label y -m pca,forest -o -")
     assert outcome.rows.detector.tolist() == ["forest"]
-    assert "pca is not in the table: column 'a' is infinite in line 6" in outcome.err
+    assert "pca is not in the table: column 'a', line 6: " in outcome.err
 
 
 @pytest.mark.parametrize(
