@@ -24,7 +24,7 @@ _SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " "}
 def reading_options(args: Reading) -> dict[str, Any]:
     """Return the arguments for ``Options`` that the user gave."""
     given = {field.name: getattr(args, field.name) for field in fields(Options)}
-    given["separator"] = _SEPARATORS.get(args.separator, args.separator)
+    given["separator"] = _SEPARATORS.get(args.separator or "", args.separator)
     given["missing"] = tuple(args.missing)
     return {name: value for name, value in given.items() if value != getattr(Options, name)}
 

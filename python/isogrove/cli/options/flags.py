@@ -75,7 +75,9 @@ class Command:
                 groups[one.group] = parser.add_argument_group(one.group)
             if one.exclusive and one.group not in exclusive:
                 exclusive[one.group] = groups[one.group].add_mutually_exclusive_group()
-            arguments = one.arguments | {"default": [] if default == () else default}
+            arguments: dict[str, Any] = one.arguments | {
+                "default": [] if default == () else default
+            }
             if one.names != (name,):
                 arguments["dest"] = name
             add = (exclusive if one.exclusive else groups)[one.group].add_argument
@@ -85,7 +87,8 @@ class Command:
     def parsed(cls, values: argparse.Namespace) -> Self:
         """Take the values of the flags from a parser's result."""
         given = {name: getattr(values, name) for name in cls._flags()}
-        return cls(**{name: tuple(v) if isinstance(v, list) else v for name, v in given.items()})
+        given |= {name: tuple(value) for name, value in given.items() if isinstance(value, list)}
+        return cls(**given)
 
     def worded(self, option: Option) -> str:
         """Write a Python parameter as a user of this command would give it."""
