@@ -42,14 +42,13 @@ def test_the_seed_decides_the_sample():
     assert not np.array_equal(distributed.sample(ARRAY, 50, random_state=2), expected)
 
 
-def test_a_sample_leaves_out_the_row_number_that_the_whole_table_does():
-    rng = np.random.default_rng(0)
-    table = pd.DataFrame({"n": range(20_000), "sorted": np.sort(rng.integers(20_000, size=20_000))})
-    with pytest.warns(UserWarning, match=r"left out 'n' \(a row number\)"):
-        forest = distributed.fit(ig.IsolationForest(), dd.from_pandas(table, 3), sample_size=2000)
-    assert list(forest.feature_names_in_) == ["sorted"]
-    later = dd.from_pandas(table.assign(n=table["n"] + 10**6), 3)
-    assert np.array_equal(distributed.score(forest, later).compute(), forest.anomaly_score(table))
+def test_a_row_number_in_a_sample_does_not_make_later_rows_strange():
+    table = pd.DataFrame({"n": range(20_000), "x": np.random.default_rng(0).normal(size=20_000)})
+    forest = ig.IsolationForest(random_state=0)
+    distributed.fit(forest, dd.from_pandas(table, 3), sample_size=2000)
+    for later in (table.assign(n=table["n"] + 20_000), table[["x"]]):
+        flags = distributed.score(forest, dd.from_pandas(later, 3)).compute() > forest.threshold_
+        assert 0.003 < flags.mean() < 0.03
 
 
 def test_a_table_far_beyond_memory_is_never_collected():

@@ -154,3 +154,10 @@ def test_subsample_marks_the_trees_rows(ax, forest):
 def test_bad_input_is_refused(ax, forest, draw, options, message):
     with pytest.raises(ValueError, match=message):
         draw(forest, **options, ax=ax)
+
+
+def test_numbers_written_as_text_are_an_axis(ax):
+    frame = pd.DataFrame({"kind": "a", "cost": [f"${v:.3f}5" for v in X[:, 0] + 9], "v": X[:, 1]})
+    plot.score_map(ig.GaussianDetector().fit(frame), frame, resolution=5, ax=ax)
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("cost", "v")
+    assert np.mean(ax.get_xlim()) == pytest.approx(9, abs=1)

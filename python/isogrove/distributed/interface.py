@@ -1,11 +1,9 @@
 """The public functions, and the choice of the module that knows each kind of collection."""
 
-import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, TypeVar
 
-import narwhals.stable.v2 as nw
 import numpy as np
 
 from isogrove._checks import check_count, check_seed
@@ -53,11 +51,7 @@ def fit(
     size = _enough_rows(detector, len(chosen)) if sample_size is None else sample_size
     if random_state is None:
         random_state = getattr(detector, "random_state", 0)
-    drawn, total = _draw(data, chosen, check_count("sample_size", size), random_state)
-    if counters := sampling.row_numbers(drawn, total):
-        warnings.warn(f"left out {', '.join(map(repr, counters))} (a row number)", stacklevel=2)
-        drawn = nw.from_native(drawn).drop(counters).to_native()
-    return detector.fit(drawn)
+    return detector.fit(_draw(data, chosen, check_count("sample_size", size), random_state))
 
 
 def sample(
@@ -68,7 +62,7 @@ def sample(
     A Dask array gives an array, a Dask frame a pandas frame, and a Spark frame a PyArrow table.
     The other arguments are those of ``fit``.
     """
-    return _draw(data, _chosen(data, columns), check_count("size", size), random_state)[0]
+    return _draw(data, _chosen(data, columns), check_count("size", size), random_state)
 
 
 def score(detector: Detector, data: Any, *, columns: Sequence[Any] | None = None) -> Any:
@@ -91,13 +85,13 @@ def score(detector: Detector, data: Any, *, columns: Sequence[Any] | None = None
     _check_detector(detector)
     detector._check_fitted()
     backend, chosen = _backend(data), _chosen(data, columns)
-    names = detector.schema_.names
-    if names is not None and hasattr(data, "columns"):
-        needed = [name for name in names if name not in detector.schema_.left_out]
+    schema = detector.schema_
+    if schema.names is not None and hasattr(data, "columns"):
+        optional = {feature.name: feature.style == "counter" for feature in schema.features}
         present = {str(column): column for column in chosen}
-        if missing := [name for name in needed if name not in present]:
+        if missing := [name for name in optional if name not in present and not optional[name]]:
             raise InputError(f"data lacks columns that the detector was fitted on: {missing}")
-        chosen = [present[name] for name in needed]
+        chosen = [present[name] for name in optional if name in present]
     elif len(chosen) != detector.n_features_in_:
         raise InputError(
             f"data has {len(chosen)} columns, but the detector was fitted on "
@@ -107,14 +101,13 @@ def score(detector: Detector, data: Any, *, columns: Sequence[Any] | None = None
     return backend.score(data, chosen, Snapshot(detector))
 
 
-def _draw(data: Any, chosen: list[Any], size: int, random_state: Any) -> tuple[Any, int]:
-    """A sample, and the number of rows that it stands for."""
+def _draw(data: Any, chosen: list[Any], size: int, random_state: Any) -> Any:
     backend, rng = _backend(data), np.random.default_rng(check_seed(random_state))
     total = backend.count(data)
     oversample = backend.bernoulli_sample(
         data, chosen, sampling.sampling_probability(size, total), int(rng.integers(2**62))
     )
-    return sampling.simple_random_sample(oversample, size, rng), total
+    return sampling.simple_random_sample(oversample, size, rng)
 
 
 def _check_detector(detector: Any) -> None:

@@ -14,7 +14,6 @@ from isogrove._extras import needs
 from isogrove._types import Floats
 from isogrove._wording import listed
 from isogrove.errors import InputError, Option
-from isogrove.table import read_column
 from isogrove.tracks import columns
 from isogrove.tracks.assembly import Coded, assemble, factorize
 from isogrove.tracks.collection import Tracks
@@ -75,6 +74,8 @@ class LongTable:
     def __init__(
         self, frame: nw.DataFrame[Any], names: Iterable[Any], hints: cells.Hints, typed: bool = True
     ) -> None:
+        from isogrove.table import read_column  # which loads SciPy; simulated tracks need neither
+
         if len(frame) == 0:
             raise InputError("there are no rows, so there are no tracks")
         self.frame, self._typed = frame, typed
