@@ -23,16 +23,6 @@ def walks():
     return table
 
 
-@pytest.fixture
-def metric():
-    """A simulated daily cycle, with a spike at point 400."""
-    cycle = 50 + 10 * np.sin(np.arange(600) * np.pi / 12)
-    load = cycle + np.random.default_rng(0).normal(size=600) + 40 * (np.arange(600) == 400)
-    table = pd.DataFrame({"when": pd.date_range("2024-01-01", periods=600, freq="h"), "load": load})
-    table.to_csv("metric.csv", index=False)
-    return table
-
-
 def test_tracks_are_ranked_by_the_librarys_features(cli, walks):
     rows = cli("tracks walks.csv --report r.html").rows
     features = ig.tracks.read("walks.csv").features().set_index("id")
@@ -74,29 +64,13 @@ def test_real_trackers_files(cli, data, name, ranked):
     assert np.isfinite(cli(f"tracks {data / 'tracks' / name}").rows.anomaly_score).sum() == ranked
 
 
-def test_series_gives_the_librarys_scores_in_the_files_order(cli, metric):
-    shuffled = metric.sample(frac=1, random_state=0)
-    shuffled.to_csv("t.csv", index=False)
-    rows = cli("series t.csv").rows.set_axis(shuffled.index).sort_index()
-    y = metric.set_index("when").load
-    np.testing.assert_allclose(rows.anomaly_score, ig.SeriesDetector().fit(y[:90]).anomaly_score(y))
-    assert rows.anomaly_score.idxmax() == 400
-    assert rows.reason[400].startswith("load = ")
-    assert (rows.reason.notna() == rows.is_anomaly).all()
-
-
-@pytest.mark.parametrize("options", ["", "--order 2,0,0 --train 200", "--model saved"])
-def test_series_lists_the_flagged_time_first(cli, metric, options):
-    ig.SeriesDetector().fit(metric.set_index("when").load[:200]).save("saved")
-    outcome = cli(f"series metric.csv {options} -o o.csv --report r.html")
-    assert outcome.out.split("Flagged times\n")[1].splitlines()[1].startswith(str(metric.when[400]))
-    assert outcome.fact("Method") == ("ARIMADetector" if "order" in options else "SeriesDetector")
-    assert 'alt="The series and its scores"' in Path("r.html").read_text()
-
-
-def test_series_does_not_guess_between_columns_or_mix_series(cli, refusal, metric):
-    metric.assign(other=1.5).to_csv("t.csv", index=False)
-    assert "--value" in refusal("series t.csv")
-    assert cli("series t.csv --value load").rows.anomaly_score.idxmax() == 400
-    pd.concat([metric.assign(host="a"), metric.assign(host="b")]).to_csv("t.csv", index=False)
-    assert "several series" in refusal("series t.csv")
+def test_python_gives_the_same_scores_for_the_same_file(cli, walks):
+    stamps = pd.Timestamp("2024-03-30 23:59:50") + pd.to_timedelta(walks.pop("frame"), "s")
+    walks = walks.assign(time=stamps.dt.strftime("%d/%m/%Y %H:%M:%S+09:00")).round(2)
+    walks.loc[5, "x"] = None
+    walks.to_csv("t.csv", index=False, sep=";", decimal=",", na_rep="NA")
+    rows = cli("tracks t.csv -m forest --seed 1").rows.sort_values("id")
+    for tracks in (ig.tracks.read("t.csv"), ig.tracks.from_frame(pd.read_csv("t.csv", sep=";"))):
+        X = tracks.features().drop(columns="id")
+        scores = ig.IsolationForest(random_state=1).fit(X).anomaly_score(X)
+        np.testing.assert_allclose(rows.anomaly_score, scores, rtol=1e-4)
