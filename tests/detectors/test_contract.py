@@ -180,6 +180,8 @@ def test_p_values_hold_their_rate(make):
         {"threshold": 1, "contamination": 0.1},
         {"random_state": -1},
         {"n_jobs": 0},
+        {"bad_cells": "skip"},
+        {"columns": "a"},
     ],
 )
 def test_a_bad_parameter_is_named_and_leaves_the_model_whole(make, bad):
@@ -242,6 +244,15 @@ def test_more_columns_than_rows(make):
     model = make().fit(X)
     assert np.isfinite(model.anomaly_score(X)).all()
     assert model.is_anomaly(5 * normal(20, 200, 1)).all()
+
+
+@pytest.mark.parametrize(("n", "d"), [(3, 1), (4, 3), (1, 600), (3, 600), (130, 129)])
+def test_very_short_wide_and_narrow_tables(make, n, d):
+    X, far = normal(n, d), 1e9 * normal(3, d, 1)
+    model = make().fit(X)
+    assert np.isfinite(model.threshold_)
+    assert model.anomaly_score(far).min() > model.anomaly_score(X).max()
+    assert np.isfinite(model.explain(far)).all()
 
 
 def test_sparse_input_gives_the_dense_result_or_a_clear_error(make):
@@ -377,6 +388,39 @@ def test_columns_are_matched_by_name(make):
     assert_array_equal(model.anomaly_score(frame.iloc[:, ::-1]), model.anomaly_score(frame))
     with pytest.raises(ValueError, match="'tax'"):
         model.anomaly_score(frame.drop(columns="tax"))
+
+
+def test_columns_overrides_what_is_inferred(make, tmp_path):
+    frame = orders(400).assign(status=np.resize([200, 200, 404], 400))
+    model = make(columns={"status": "category", 0: "ignore"}).fit(frame)
+    scores = model.anomaly_score(frame)
+    assert_array_equal(model.anomaly_score(frame.assign(amount=1e9)), scores)
+    # As a number, 201 would be usual; as a category, it is as new as any other.
+    near, far = (frame[:50].assign(status=code) for code in (201, 10**6))
+    assert_array_equal(model.anomaly_score(near), model.anomaly_score(far))
+    assert model.is_anomaly(near).mean() > 0.9
+    model.save(tmp_path / "model")
+    assert_array_equal(clone(ig.load(tmp_path / "model")).fit(frame).anomaly_score(frame), scores)
+    for wrong, named in [({"status": "colour"}, "colour"), ({"absent": "number"}, "absent")]:
+        with pytest.raises(ValueError, match=named):
+            make(columns=wrong).fit(frame)
+
+
+def test_bad_cells_are_an_error_or_missing(make):
+    frame = orders(400)
+    dirty, holed = frame.astype({"amount": object}), frame.copy()
+    dirty.loc[[7, 9], "amount"], holed.loc[[7, 9], "amount"] = "broken", np.nan
+    model = make().fit(frame)
+    with pytest.raises(ig.InputError, match="bad_cells") as caught:
+        model.anomaly_score(dirty)
+    assert (caught.value.row, caught.value.column) == (7, "amount")
+    with pytest.warns(BadCellsWarning) as warned:
+        scores = model.set_params(bad_cells="missing").anomaly_score(dirty)
+    assert warned[0].message.counts == {"amount": 2}
+    assert_array_equal(scores, model.anomaly_score(holed))
+    with pytest.warns(BadCellsWarning):
+        model.fit(dirty)
+    assert_array_equal(model.anomaly_score(holed), make().fit(holed).anomaly_score(holed))
 
 
 def test_new_categories_are_no_news_where_they_are_common(make):
