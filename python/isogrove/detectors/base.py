@@ -174,14 +174,10 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
 
     def _check_loaded(self) -> None:
         # A view, because the width is only what the file claims.
-        self._explain(Rows(np.broadcast_to(0.0, (1, self._feature_count()))))
+        self._explain(Rows(np.broadcast_to(0.0, (1, self.schema_._sizes()["features"]))))
         normal = getattr(self, "calibration_scores_", np.zeros(1))
         if not normal.size or (normal[1:] < normal[:-1]).any():
             raise ValueError("calibration_scores_ are not in order")
-
-    def _feature_count(self) -> int:
-        learned = self.schema_.learned
-        return self.schema_.n_columns if learned is None else len(learned)
 
     def _rows(self, X: Any) -> Rows:
         self._check_fitted()

@@ -173,9 +173,7 @@ class DenseDetector(Detector):
 
     def _check_loaded(self) -> None:
         check_jobs(self.n_jobs)
-        if len(self.standardizer_.centre) != self._feature_count():
-            raise ValueError("its schema has other columns than its model")
-        probes = np.zeros((2, self._feature_count()))
+        probes = np.zeros((2, len(self.standardizer_.centre)))
         probes[1] = np.nan
         with np.errstate(all="ignore"):
             super()._check_loaded()
