@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -46,6 +47,27 @@ def test_c_and_python_flag_the_same_rows(tmp_path, parameters):
     assert_array_equal(scores, forest.anomaly_score(X))
     assert threshold == forest.threshold_
     assert 0 < forest.is_anomaly(X).sum() < len(X)
+
+
+@pytest.mark.parametrize("counter", [1.7e18 + 1e9 * np.arange(500), 9 + np.arange(500) / 1e6])
+def test_c_encodes_a_counter_as_python_does(tmp_path, counter):
+    path, frame = tmp_path / "model.isogrove", pd.DataFrame({"elapsed": counter, "a": X[:, 0]})
+    forest = ig.IsolationForest(n_estimators=5, random_state=0).fit(frame)
+    feature, handle = forest.schema_.features[0], forest.c_handle()
+    assert feature.style == "counter"
+    encode = ctypes.CFUNCTYPE(ctypes.c_int, POINTER, SIZE, ctypes.c_double, POINTER)(
+        address(_core.c_functions["isogrove_time"])
+    )
+    cells, found = counter[0] * np.array([1, 1.001, -0.3, 7.7]), np.empty(4)
+    for at, cell in enumerate(cells):
+        assert encode(address(handle), 0, cell, found[at:].ctypes.data) == 0
+    assert_array_equal(found, feature.encode(cells))
+
+    forest.save(path)
+    sections = _core.unpack(path.read_bytes())
+    path.write_bytes(_core.pack({name: sections[name] for name in ("forest", "features")}))
+    rows = frame[:4].assign(elapsed=cells)
+    assert_array_equal(ig.load(path).anomaly_score(rows), forest.anomaly_score(rows))
 
 
 def test_a_newer_python_state_does_not_lock_c_out(tmp_path):

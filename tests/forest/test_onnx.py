@@ -84,6 +84,14 @@ def test_a_frame_with_a_column_left_out(forest, normal):
     assert json.loads(session.get_modelmeta().custom_metadata_map["columns"]) == list(frame)
 
 
+def test_a_column_that_counts_up(forest, normal):
+    frame = pd.DataFrame({"elapsed": 5000 + np.arange(300) / 4, "a": normal(300, 1)[:, 0]})
+    model = forest().fit(frame)
+    assert model.schema_.features[0].style == "counter"
+    rows = np.column_stack([[5000.5, 9000, -0.5, 1e12, np.nan, np.inf], normal(6, 1)])
+    assert_agrees(model, rows)
+
+
 def test_what_cannot_be_exported_is_named(forest, normal):
     frame = pd.DataFrame({"a": normal(60, 1)[:, 0], "shop": ["x", "y"] * 30})
     frame["day"] = pd.date_range("2024-01-01", periods=60)

@@ -102,7 +102,8 @@ ISOGROVE_API const char* isogrove_feature_kind(const isogrove_forest* forest, si
 ISOGROVE_API const char* isogrove_feature_zone(const isogrove_forest* forest, size_t feature);
 
 /* The number that stands for a time in a feature of kind "date", "hour" or "weekday". `seconds`
- * counts from 1970 on the clocks of the feature's zone, and is NaN for a missing cell. */
+ * counts from 1970 on the clocks of the feature's zone, and is NaN for a missing cell. If the zone
+ * is "counter", the column is a number that only counts up, and `seconds` is the cell itself. */
 ISOGROVE_API isogrove_status isogrove_time(const isogrove_forest* forest, size_t feature,
                                            double seconds, double* value);
 

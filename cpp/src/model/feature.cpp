@@ -24,8 +24,12 @@ double Feature::category(std::string_view text) const {
 }
 
 double Feature::time(double seconds) const {
-  if (std::abs(seconds) > 1e15) throw std::invalid_argument("a time must be in seconds since 1970");
-  seconds = std::floor(seconds);
+  if (zone != "counter") {  // a counter's cells have any size, and may have fractions
+    if (std::abs(seconds) > 1e15) {
+      throw std::invalid_argument("a time must be in seconds since 1970");
+    }
+    seconds = std::floor(seconds);
+  }
   if (kind == "date") return (seconds - std::min(std::max(seconds, start), end)) / kDay;
   if (kind == "hour") return modulo(seconds - start, kDay) / kHour;
   if (kind != "weekday") {

@@ -10,6 +10,7 @@ import isogrove
 from isogrove import _core
 from isogrove._extras import needs
 from isogrove.table import Schema
+from isogrove.table.dates import DAY
 
 with needs("onnx"):
     from onnx import ModelProto, TensorProto, helper, numpy_helper
@@ -49,7 +50,9 @@ def export(
         raise ValueError(f"dtype must be float64 or float32; got {dtype}")
     features = schema.features
     if others := {
-        f.name: "text" if f.kind == "category" else "dates" for f in features if f.kind != "number"
+        f.name: "text" if f.kind == "category" else "dates"
+        for f in features
+        if f.kind != "number" and f.style != "counter"
     }:
         listed = ", ".join(f"{name!r} ({kind})" for name, kind in others.items())
         raise ValueError(
@@ -60,6 +63,10 @@ def export(
     x = graph("Cast", "X", to=TensorProto.DOUBLE)
     if len(columns) != schema.n_columns or not schema.plain:
         x = graph.columns(x, np.resize([feature.source for feature in features], len(columns)))
+    if any(counters := [feature.style == "counter" for feature in features]):
+        starts, ends = np.array([(feature.start, feature.end) for feature in features]).T
+        outside = graph("Sub", x, graph("Min", graph("Max", x, starts), ends))
+        x = graph("Where", counters, graph("Div", outside, float(DAY)), x)
     clamped, missing = _stage(graph, x, columns)
     staged = graph("Where", missing, columns["missing"], clamped)
     values, bias, divisor = forest.path_values()
