@@ -16,7 +16,7 @@ struct ISOGROVE_API Feature {
   double unseen = 0;  ///< the number for a category that is not listed
   double start = 0;   ///< with `end`, the training dates; for an hour, when the day begins
   double end = 0;
-  std::string zone;  ///< the time zone whose clocks dates are read on, or empty
+  std::string zone;  ///< the time zone of dates, "counter" for a number that counts up, or empty
 
   /// The number for a category. A missing cell is "".
   [[nodiscard]] double category(std::string_view text) const;

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, is_dataclass
-from functools import cache
 from typing import Any, ClassVar
 
 from isogrove._checks import check_choice, check_count
@@ -48,6 +47,18 @@ class Saved:
     saved_state: ClassVar[Fields] = {}
     state_version: ClassVar[int] = 1
     migrations: ClassVar[Mapping[int, Callable[[State], State]]] = {}
+    _saved_fields: ClassVar[dict[str, Field]]
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        declared: dict[str, Field | Value | None] = {}
+        for base in reversed(cls.__mro__):
+            declared.update(vars(base).get("saved_state", {}))
+        cls._saved_fields = {
+            name: field if isinstance(field, Field) else Field(name, field)
+            for name, field in declared.items()
+            if field is not None
+        }
 
     def _check_loaded(self) -> None:
         """Raise any error if the fields, each valid alone, do not make a working object."""
@@ -57,22 +68,10 @@ class Saved:
         return {}
 
 
-@cache
-def _fields(cls: type) -> dict[str, Field]:
-    declared: dict[str, Field | Value | None] = {}
-    for base in reversed(cls.__mro__):
-        declared.update(vars(base).get("saved_state", {}))
-    return {
-        name: field if isinstance(field, Field) else Field(name, field)
-        for name, field in declared.items()
-        if field is not None
-    }
-
-
 def dump_fields(part: Saved) -> State:
     """Return the declared state of ``part``."""
     state: State = {} if part.state_version == 1 else {"$version": part.state_version}
-    for name, field in _fields(type(part)).items():
+    for name, field in part._saved_fields.items():
         if not field.optional or hasattr(part, field.attribute):
             state[name] = field.value.dump(getattr(part, field.attribute))
     return state
@@ -91,7 +90,7 @@ def migrate(cls: type[Saved], data: Any, path: str) -> State:
 
 def load_fields(cls: type[Saved], state: State, scope: Scope, path: str) -> dict[str, Any]:
     """Check a state against the declaration of ``cls``, and return the attributes."""
-    fields, attributes = _fields(cls), {}
+    fields, attributes = cls._saved_fields, {}
     if unknown := [name for name in state if name not in fields and not name.startswith("$")]:
         raise ValueError(f"{path} has no field {unknown[0]!r}")
     for name, field in fields.items():
