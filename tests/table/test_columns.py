@@ -12,7 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from isogrove.table import Schema, TableWarning
+from isogrove.cells import Hints
+from isogrove.errors import InputError
+from isogrove.table import BadCellsWarning, Hinted, Schema, TableWarning
 
 pytestmark = pytest.mark.filterwarnings("error")
 N = 1000
@@ -20,8 +22,10 @@ RNG = np.random.default_rng(0)
 NOISE = RNG.normal(size=N)
 
 
-def learn(values, name="c"):
-    return Schema.learn(pd.DataFrame({name: values, "noise": np.resize(NOISE, len(values))}))
+def learn(values, name="c", **options):
+    return Schema.learn(
+        pd.DataFrame({name: values, "noise": np.resize(NOISE, len(values))}), **options
+    )
 
 
 def encode(schema, values):
@@ -68,12 +72,12 @@ def test_a_stray_cell_does_not_make_a_category():
     with pytest.warns(TableWarning, match='"broken" in row 999'):
         schema, rows = learn(cells)
     assert_array_equal(rows.dense()[:, 0], [*NOISE[:-1], np.nan])
-    assert_array_equal(encode(schema, ["1.5", "other"]), [[1.5], [np.nan]])
+    with pytest.warns(BadCellsWarning):
+        assert_array_equal(encode(schema, ["1.5", "other"]), [[1.5], [np.nan]])
 
 
 def test_a_few_levels_with_a_common_word_are_categories():
-    with pytest.warns(TableWarning, match="used as categories"):
-        schema, _ = learn(["0", "1", "2", "3+"] * 10)
+    schema, _ = learn(["0", "1", "2", "3+"] * 10)
     assert list(schema.features[0].categories) == ["0", "1", "2", "3+"]
 
 
@@ -86,16 +90,98 @@ def test_numbers_among_many_gaps_are_found():
 def test_a_column_that_changes_its_nature_is_named():
     schema, _ = learn(NOISE)
     assert_array_equal(encode(schema, [" 2 ", "N/A"]), [[2], [np.nan]])
-    with pytest.raises(ValueError, match="row 1 of column 'c' holds \"1,5\""):
-        encode(schema, ["2", "1,5"])
-    with pytest.raises(ValueError, match="'c' holds dates, but held numbers"):
+    with pytest.raises(ValueError, match="row 1 of column 'c': 'five' is not a number"):
+        encode(schema, ["2", "five"])
+    with pytest.raises(ValueError, match="'c': it holds dates, but held numbers"):
         encode(schema, pd.to_datetime(["2024-01-01"]))
 
 
-@pytest.mark.parametrize("spelling", ["{},5", "{},500", "{}.500 €", "{},5%", "({})", "{} 500"])
-def test_ambiguous_numbers_are_not_guessed(spelling):
-    with pytest.raises(ValueError, match="'c' holds numbers, some written like"):
-        learn([spelling.format(k % 50 + 1) for k in range(200)])
+def test_the_training_format_reads_later_cells_unless_hints_overrule_it():
+    schema, _ = learn([f"{k % 50},5" for k in range(200)])
+    assert_array_equal(encode(schema, ["1,234"]), [[1.234]])
+    other = Hinted({"c": ["1,234", "-9"], "noise": [0, 0]}, Hints(decimal=".", missing=("-9",)))
+    assert_array_equal(schema.encode(other, "Detector").dense()[:, 0], [1234, np.nan])
+
+
+def test_ambiguous_numbers_are_settled_by_another_column_or_refused():
+    table = {"c": [f"{k % 50 + 1},500" for k in range(200)]}
+    with pytest.raises(InputError, match="thousands or a decimal"):
+        Schema.learn(table)
+    assert Schema.learn(table | {"d": ["1,5", "2,25"] * 100})[1].dense()[0, 0] == 1.5
+
+
+def test_bad_cells_are_counted_by_column_when_asked():
+    schema, _ = Schema.learn({"a": NOISE, "b": NOISE, "t": office_hours()})
+    table = {"a": ["x", "1", "y"], "b": [1, 2, 3], "t": ["2024-03-04 10:00", "soon", ""]}
+    with pytest.raises(InputError, match="bad_cells='missing'") as error:
+        schema.encode(table, "Detector")
+    assert (error.value.column, error.value.row) == ("a", 0)
+    with pytest.warns(BadCellsWarning) as caught:
+        rows = schema.encode(table, "Detector", "missing").dense()
+    assert [w.message.counts for w in caught] == [{"a": 2, "t": 1}]
+    assert_array_equal(rows[:, :3], [[np.nan, 1, 0], [1, 2, np.nan], [np.nan, 3, np.nan]])
+
+
+def test_spellings_of_a_category_are_one_unless_it_is_declared():
+    cells = ["Red", "Red", "RED ", "blue", "mW", "MW", "NA"] * 5
+    schema, _ = learn(cells)
+    assert schema.features[0].counts == [15, 5, 5, 5, 5]
+    assert len(np.unique(encode(schema, ["Red", "RED", "red."]))) == 1
+    assert "43%" in schema.reasons({"c": "red", "noise": 0}, np.eye(1, 2), 1)[0]
+    assert set(learn(cells, columns={"c": "category"})[0].features[0].categories) == set(cells)
+
+
+@pytest.mark.parametrize("key", ["user_id", 0, -2])
+def test_the_user_has_the_last_word(key):
+    ids = np.arange(N)
+    for values in (ids, ids.astype(str)):
+        assert_array_equal(learn(values, "user_id", columns={key: "number"})[1].dense()[:, 0], ids)
+        schema, _ = learn(values, "user_id", columns={key: "category"})
+        assert set(schema.features[0].categories) == set(map(str, ids))
+    schema, rows = learn(NOISE, "user_id", columns={key: "ignore"})
+    assert (list(schema.left_out), schema.row_ids, rows.width) == (["user_id"], [], 1)
+
+
+def test_an_array_takes_kinds_by_position():
+    X = np.c_[NOISE, RNG.integers(0, 3, N), NOISE]
+    schema, rows = Schema.learn(X, columns={1: "category", 2: "ignore"})
+    assert [feature.kind for feature in schema.features] == ["number", "category"]
+    assert_array_equal(schema.encode(X, "Detector").dense(), rows.dense())
+
+
+@pytest.mark.parametrize(
+    ("number", "moment"),
+    [
+        (1_711_877_400, "2024-03-31 09:30"),
+        (1_711_877_400_000, "2024-03-31 09:30"),
+        (45_382.5, "2024-03-31 12:00"),
+        (20240331, "2024-03-31"),
+        (202403, "2024-03-01"),
+        (2024, "2024-01-01"),
+    ],
+)
+def test_numbers_that_are_declared_to_be_times(number, moment):
+    schema, _ = learn([number] * 3, columns={"c": "time"})
+    reason = schema.reasons({"c": number, "noise": 0}, np.eye(1, 2), 1)[0]
+    assert reason.startswith(f"c = {moment};")
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"columns": {"d": "number"}}, "names 'd', but the table's columns are 'c', 'noise'"),
+        ({"columns": {2: "number"}}, "names 2"),
+        ({"columns": {"c": "text"}}, "the kinds are 'number', 'category'"),
+        ({"columns": ["c"]}, "must map"),
+        ({"columns": {"c": "number", 0: "ignore"}}, "two kinds"),
+        ({"columns": {"c": "number"}}, "'a' is not a number"),
+        ({"columns": {"noise": "time"}}, "not Unix times"),
+        ({"bad_cells": "skip"}, "'raise' or 'missing'"),
+    ],
+)
+def test_bad_options(options, words):
+    with pytest.raises(InputError, match=words):
+        learn(["a", "b"], **options)
 
 
 @pytest.mark.parametrize(
@@ -108,14 +194,14 @@ def test_numbers_with_a_unit_are_numbers(spelling, minus):
     schema, rows = learn(cells)
     assert_array_equal(rows.dense()[:, 0], values)
     assert_array_equal(encode(schema, [cells[0], "7"]), [[values[0]], [7]])
-    with pytest.raises(ValueError, match='"7 lb", which is not a number'):
+    with pytest.raises(ValueError, match="'7 lb' is (in lb|not a number)"):
         encode(schema, ["7 lb"])
 
 
 def test_mixed_units_are_not_taken_for_one():
-    with pytest.raises(ValueError, match='written like "€'):
+    with pytest.raises(InputError, match=r"is in €, but .* are in \$"):
         learn([f"{'$$$€'[k % 4]}{k % 99}" for k in range(N)])
-    with pytest.warns(TableWarning, match='lb", so its values are used as categories'):
+    with pytest.raises(InputError, match=r"is in lb, but .* are in kg"):
         learn([f"{k % 25} {'lb' if k % 4 == 0 else 'kg'}" for k in range(N)])
     for cells in (["36 months", "60 months"], [f"{k} {chr(97 + k)}road" for k in range(25)]):
         assert learn(cells * 20)[0].features[0].kind == "category"
@@ -146,17 +232,10 @@ def test_times_of_day_need_no_leading_zero():
         ("c", [f"TX{k:06}" for k in range(N)], "identifier"),
         ("c", [f"order {k // 3}" for k in range(N)], "identifier"),
         ("c", [f"the customer rang about case {k}" for k in range(N)], "free text"),
-        ("c", [f"{k % 28 + 1}/02/2024" for k in range(N)], "dates spelled"),
-        ("c", np.arange(N), "row number"),
-        ("c", RNG.permutation(N + 300)[:N] + 5000.0, "row number"),
-        ("c", 60 * np.arange(N), "row number"),
-        ("c", np.r_[np.nan, np.arange(N - 1)], "row number"),
-        ("invoice_no", RNG.integers(1, 50, N).cumsum(), "identifier"),
-        ("account number", 10**7 + RNG.choice(10**7, N, replace=False), "identifier"),
+        ("Unnamed: 0", np.arange(N), "identifier"),
+        ("index", RNG.permutation(N + 300)[:N] + 5000.0, "identifier"),
         ("customerID", RNG.integers(0, 10**9, N), "identifier"),
         ("customer_id", RNG.integers(5000, 5100, N), "identifier"),
-        ("order_date", RNG.integers(20240101, 20240129, N), "dates as numbers"),
-        ("created_at", 1.7e9 + 60 * np.arange(N), "time stamps"),
         ("c", np.full(N, np.nan), "no values"),
     ],
 )
@@ -165,6 +244,7 @@ def test_what_is_left_out(name, values, why):
         schema, rows = learn(values, name)
     assert caught[0].filename == __file__
     assert why in schema.left_out[name]
+    assert (schema.row_ids == [name]) == (why == "identifier" and len(set(values)) == N)
     assert_array_equal(rows.dense(), NOISE[:, None])
     assert_array_equal(schema.by_column(np.ones((1, 1))), [[0, 1]])
 
@@ -173,11 +253,21 @@ def test_what_is_left_out(name, values, why):
     ("name", "values"),
     [
         ("price", RNG.choice(10**7, N, replace=False)),
-        ("paid", np.sort(RNG.choice(10**5, N, replace=False))),
-        ("odometer", RNG.integers(1, 50, N).cumsum()),
-        ("cell_number", RNG.choice(10**7, N, replace=False)),
+        ("paid", np.sort(RNG.uniform(0, 10**5, N))),
+        ("paid", np.sort(RNG.integers(0, 5000, N))),
+        ("paid", np.sort(RNG.lognormal(4, 1, N))),
+        ("salary", np.sort(np.rint(43_000 + 1500 * NOISE))),
+        ("height", np.sort(170 + 9 * NOISE)[::-1]),
+        ("age", np.sort(RNG.integers(18, 90, N))),
+        ("hour", np.arange(N) // 10 % 24),
+        ("cell_number", np.rint(10**7 + 10**6 * NOISE)),
+        ("value_at_risk", 2e9 + 1e7 * NOISE),
+        ("response_time_ns", np.rint(2e9 + 1e7 * NOISE)),
+        ("revenue_to_date", np.rint(2e7 + 1e5 * NOISE)),
+        ("price_idx", RNG.integers(90, 200, N)),
+        ("birth_year", RNG.integers(1940, 2005, N)),
+        ("rpm", np.full(N, 2000)),
         ("age", RNG.integers(18, 90, N)),
-        ("ramp", np.r_[np.arange(N - 1), 10**6]),
         ("price_index", 100 + NOISE),
         ("time", NOISE.cumsum()),
         ("frequency", 1.7e9 + NOISE),

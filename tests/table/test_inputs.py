@@ -14,7 +14,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from isogrove.table import Schema, TableWarning
+from isogrove.table import Schema, TableWarning, read_column
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -172,9 +172,9 @@ def test_a_pandas_frame_after_edits():
 
 
 def test_numbers_are_not_copied():
-    X = np.random.default_rng(0).normal(size=(400, 4))
+    X = np.random.default_rng(0).normal(size=(4000, 4))
     assert Schema.learn(X[::2, ::-1])[1].data.base is X
-    frame = pd.DataFrame({"a": X[:, 0], "n": X[:, 1].astype("int16"), "t": ["u", "v"] * 200})
+    frame = pd.DataFrame({"a": X[:, 0], "n": X[:, 1].astype("int16"), "t": ["u", "v"] * 2000})
     for table in (frame, frame[["a", "n"]], frame[["a"]], pl.from_pandas(frame)):
         rows = Schema.learn(table)[0].encode(table, "Detector")
         assert np.shares_memory(rows.column(0), table["a"].to_numpy())
@@ -263,3 +263,49 @@ def test_nested_and_empty_columns_are_left_out(wrap):
 def test_bad_input(X, error, words):
     with pytest.raises(error, match=words):
         Schema.learn(X)
+
+
+MONTHS = pd.Series(pd.period_range("2024-01", periods=3, freq="M")).shift()
+STAMPS = pd.Series(pd.to_datetime(["2024-01-01 09:30", None, "2024-06-01 17:00"]))
+
+
+@pytest.mark.parametrize(
+    ("column", "plain"),
+    [
+        (pa.array([Decimal("1.1"), None, Decimal(3)], pa.decimal256(50, 2)), [1.1, None, 3]),
+        (pa.array(np.array([1.5, 2, 3], np.float16)), [1.5, 2, 3]),
+        (pa.array(MONTHS), MONTHS.dt.to_timestamp()),
+        *[
+            (pa.array(STAMPS - pd.Timedelta(hours=h)).cast(pa.timestamp("us", zone)), STAMPS)
+            for zone, h in [("+05:30", 5.5), ("+08", 8), ("Z", 0)]
+        ],
+    ],
+)
+def test_uncommon_arrow_types(column, plain):
+    schema, rows = Schema.learn(pa.table({"c": column, "x": [1.0, 2, 4]}))
+    expected = pd.DataFrame({"c": plain, "x": [1.0, 2, 4]})
+    assert_array_equal(rows.dense(), Schema.learn(expected)[1].dense())
+    assert_array_equal(encoded(schema, expected), rows.dense())
+
+
+def test_periods_that_polars_reads_from_parquet(tmp_path):
+    MONTHS.to_frame("c").to_parquet(tmp_path / "a.parquet")
+    column = read_column(pl.read_parquet(tmp_path / "a.parquet")["c"])
+    assert_array_equal(column.seconds, [np.nan, 1_704_067_200, 1_706_745_600])
+
+
+def test_a_name_that_polars_takes_for_a_pattern():
+    frame = mixed(17_000)[["count", "country", "plan", "member", "local"]]
+    for column in frame:
+        table = frame[[column]].set_axis(["^a$"], axis=1)
+        other = pl.from_pandas(frame[column]).to_frame("^a$")
+        assert_array_equal(Schema.learn(other)[1].dense(), Schema.learn(table)[1].dense())
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [list, np.array, pd.Series, pd.Index, pl.Series, pa.array, lambda v: pa.chunked_array([v])],
+)
+def test_one_column_of_any_library(wrap):
+    assert_array_equal(read_column(wrap([1.5, 2.0])).values, [1.5, 2])
+    assert read_column(wrap(["a", "b"])).cell(1) == "b"

@@ -7,6 +7,7 @@ a span of believable values instead, as a date does, and only a value outside th
 import math
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,15 @@ from isogrove.table.identifiers import FEW, MANY, words_of
 _REACH = 1000  # a counter may grow by this many times its range in training
 _STRAYS = 0.05  # the share of rows that may be wild, or out of order
 _TAIL_WIDTH = 2.5  # a last tenth of the rows this much wider than the usual tenth is a tail
-_TIME_NAME = re.compile(
-    r"\b(time|timestamp|ts|date|datetime|epoch|unix\w*|created|updated|year|yr|month|day)\b| at$"
-)
-_SERIAL_NAME = re.compile(r"\b(no|nr|num|number|key|code)$")
-_TOTAL_NAME = re.compile(r"\b(total|cum\w*|running|elapsed|ytd)\b")
+_NAMES = {
+    "time": re.compile(
+        r"\b(time|timestamp|ts|date|datetime|epoch|unix\w*|created|updated|year|yr|month|day)\b| at$"
+    ),
+    "serial": re.compile(r"\b(no|nr|num|number|key|code)$"),
+    "total": re.compile(r"\b(cum|cumulative|cumsum|running|total|elapsed|ytd)\b"),
+}
+
+Span = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -53,61 +58,42 @@ def may_count(names: list[str], sample: NDArray[Any]) -> Flags:
     lag = max(sample.shape[1] // 4, 1)
     earlier, later = sample[:, :-lag], sample[:, lag:]
     against = np.minimum((later > earlier).sum(axis=1), (later < earlier).sum(axis=1))
-    ordered: Flags = against <= 2 * _STRAYS * earlier.shape[1]
-    words = map(words_of, names)
-    return ordered | [bool(_TIME_NAME.search(w) or _SERIAL_NAME.search(w)) for w in words]
+    maybe: Flags = against <= 2 * _STRAYS * earlier.shape[1]
+    whole = np.flatnonzero(~(sample[:, :FEW] > np.floor(sample[:, :FEW])).any(axis=1))
+    ordered = np.sort(sample[whole])
+    distinct = (ordered[:, 1:] != ordered[:, :-1]).all(axis=1)
+    maybe[whole] |= distinct | (ordered[:, ordered.shape[1] // 2] > _CALENDARS["s"].first)
+    return maybe | [_suggests(name) != "" for name in names]
 
 
-def counter_span(
-    name: str, sample: NDArray[Any], column: NDArray[Any]
-) -> tuple[float, float] | None:
+def counter_span(name: str, sample: NDArray[Any], column: NDArray[Any]) -> Span | None:
     """Return a counter's believable values, or None for a measurement.
 
-    ``sample`` is in the table's order. The order shows that a column counts; a name only stands in
-    for it, as in a shuffled table, and the values must still look the part.
+    ``sample`` holds rows from all parts of ``column``, in the table's order. A name can settle a
+    doubt, as in a shuffled table, but the values must always look like a counter's.
     """
     sample = sample[np.isfinite(sample)].astype(np.float64)
-    if len(sample) < FEW:
+    if len(sample) < FEW or np.abs(sample).max() > 1e300:
         return None
-    in_order = _in_order(sample)
+    hint, in_order = _suggests(name), _in_order(sample)
     values = np.sort(sample) if in_order is None else in_order
     trim = int(_STRAYS * len(values)) if in_order is None else 0
     low, high = float(values[trim]), float(values[-1 - trim])
-    levels = np.unique(values)
-    whole = bool((levels == np.floor(levels)).all())
-    words = words_of(name)
-    timed = bool(_TIME_NAME.search(words))
+    reach = _REACH * (high - low)
 
     calendar = _CALENDARS.get(calendar_of(low))
-    if calendar and high <= calendar.last:
-        if len(levels) < FEW:
-            recent = calendar.year == 1 and low > 2000 and in_order is not None
-            counts = whole and (timed or recent)
-        else:  # one long pause, such as a weekend, is no tail
-            counts = (timed or in_order is not None) and not _ends_in_tail(values, pause=True)
-        if not counts:
-            return None
+    if calendar and high <= calendar.last and _are_dates(values, calendar, in_order, hint):
         margin = max(high - low, calendar.year)
-        if in_order is None or whole or timed:
-            return low - margin, high + max(2 * margin, 10 * calendar.year)
-
-    if len(levels) < FEW or _ends_in_tail(values) or _ends_in_tail(-values[::-1]):
+        # Without the name's word for it, they may be order numbers, which grow faster than dates.
+        ahead = max(2 * margin, 10 * calendar.year, 0 if hint == "time" else reach)
+        return low - margin, high + ahead
+    if len(np.unique(values)) < FEW or _is_bell_shaped(values):
         return None
-    steps = np.diff(levels)
-    serial = whole and bool(_SERIAL_NAME.search(words))
-    repeats = len(levels) < len(values) / 2
-    if in_order is None:
-        counts = serial and not repeats and len(values) >= MANY
-    elif repeats:  # days and batches start at 0 or 1, or long ago; sorted ages do neither
-        counts = whole and (serial or timed or (low <= 1 and steps.min() == 1) or low > high - low)
-    else:  # a few sorted measurements can show no tail by chance
-        counts = len(values) >= MANY or serial or timed or bool(np.allclose(steps, steps[0]))
-        if not (serial or timed or _TOTAL_NAME.search(words)) and low < high - low:
-            counts = counts and not _are_sorted_draws(column[:512].astype(np.float64))
-    reach = _REACH * (high - low)
-    if not counts or not math.isfinite(high + reach):
+    if _ends_in_tail(values) or _ends_in_tail(-values[::-1]):
         return None
-    return max(low - reach, 0.0) if low >= 0 else low - reach, high + reach
+    if _are_serials(values, column, hint) if in_order is None else _counts(values, column, hint):
+        return max(low - reach, 0.0) if low >= 0 else low - reach, high + reach
+    return None
 
 
 def calendar_of(value: float) -> str:
@@ -129,6 +115,55 @@ def to_seconds(values: NDArray[Any], calendar: str) -> Floats:
     return seconds
 
 
+@lru_cache(maxsize=4096)
+def _suggests(name: str) -> str:
+    """The sort of counter that a column's name suggests, or ""."""
+    return next((sort for sort, words in _NAMES.items() if words.search(words_of(name))), "")
+
+
+def _are_whole(values: Floats) -> bool:
+    return bool((values == np.floor(values)).all())
+
+
+def _are_dates(values: Floats, calendar: _Calendar, in_order: Floats | None, hint: str) -> bool:
+    """Whether sorted values that lie within a calendar's years are dates."""
+    ordered, whole = in_order is not None, _are_whole(values)
+    if len(levels := np.unique(values)) < FEW:
+        if len(levels) == 1:  # a constant 2024 is a year, but 2000 or 40,000 may be anything
+            return whole and (hint == "time" or (calendar.year == 1 and levels[0] > 2000))
+        return whole and (hint == "time" or (ordered and np.diff(levels).min() == 1))
+    unix = whole and calendar.year >= dates.YEAR and len(values) >= 4 * MANY
+    likely = hint == "time" or ordered or unix
+    return likely and not _ends_in_tail(values) and not _is_bell_shaped(values)
+
+
+def _counts(values: Floats, column: NDArray[Any], hint: str) -> bool:
+    """Whether values in order, with no tails, count up and are not merely sorted."""
+    steps = np.diff(np.unique(values))
+    far_from_zero = values[0] > 3 * (values[-1] - values[0])
+    if len(steps) < len(values) / 2:
+        # Days and batches repeat, and start at 0 or 1, or long ago. Sorted ages do neither.
+        from_one = values[0] <= 1 and steps.min() == 1
+        return _are_whole(values) and bool(hint or from_one or far_from_zero)
+    if hint or np.allclose(steps, steps[0]):
+        return True
+    if far_from_zero and _are_whole(values):
+        return True
+    # A few sorted measurements can show no tail by chance.
+    return len(values) >= MANY and not _are_sorted_draws(column[:512].astype(np.float64))
+
+
+def _are_serials(values: Floats, column: NDArray[Any], hint: str) -> bool:
+    """Whether shuffled values with no tails are serial numbers."""
+    if len(values) < MANY or not _are_whole(values):
+        return False
+    if hint == "serial":
+        return len(np.unique(values)) > len(values) / 2
+    # So many measurements in so narrow a range would have repeated ten times or more.
+    crowded = len(column) ** 2 > 20 * (values[-1] - values[0])
+    return crowded and len(np.unique(column, equal_nan=False)) == len(column)
+
+
 def _in_order(sample: Floats) -> Floats | None:
     """If nearly all values stand where sorting would put them, either way up, return those."""
     for values in (sample, sample[::-1]):
@@ -145,17 +180,26 @@ def _are_sorted_draws(run: Floats) -> bool:
     Whole numbers that never repeat are spaced so too, but are more likely a sample of row numbers.
     """
     gaps = np.abs(np.diff(run[np.isfinite(run)]))
-    if not len(gaps) or ((gaps == np.floor(gaps)).all() and (gaps.all() or gaps.mean() <= 1)):
+    if not len(gaps) or (_are_whole(gaps) and (gaps.all() or gaps.mean() <= 1)):
         return False
     return bool(abs(gaps.std() / gaps.mean() - 1) < 3 / math.sqrt(len(gaps)))
 
 
-def _ends_in_tail(ordered: Floats, pause: bool = False) -> bool:
+def _ends_in_tail(ordered: Floats) -> bool:
     """Whether the values thin out at the top, as a measurement's do. A counter's just stop."""
     edges = np.quantile(ordered, np.linspace(0, 1, 11))
-    widths = np.diff(edges)
-    gaps = np.diff(ordered[ordered >= edges[-2]], prepend=edges[-2])
+    gaps = np.diff(ordered)
     # Values that go in coarse steps cannot be judged more finely than one step.
-    step = np.diff(np.unique(ordered)).min()
-    last = widths[-1] - (gaps.max() if pause else 0)
-    return bool(last > _TAIL_WIDTH * max(np.median(widths), step))
+    usual = max(np.median(np.diff(edges)), gaps[gaps > 0].min())
+    last = gaps[-max(len(gaps) // 10, 1) :]
+    # A counter may pause or jump once, as over a weekend. In a tail all the gaps are wide.
+    wide = np.median(last) > _TAIL_WIDTH * np.median(gaps)
+    return bool(edges[-1] - edges[-2] - (0 if wide else last.max()) > _TAIL_WIDTH * usual)
+
+
+def _is_bell_shaped(ordered: Floats) -> bool:
+    """Whether both ends together are twice as thin as the middle, which few rows can show."""
+    gaps = np.diff(ordered)
+    fifth = max(len(gaps) // 5, 1)
+    ends, middle = np.r_[gaps[:fifth], gaps[-fifth:]], gaps[fifth:-fifth]
+    return bool(np.median(ends) > 2 * np.median(middle) and ends.mean() > 2 * middle.mean())

@@ -9,7 +9,8 @@ import json
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import lru_cache
+from contextlib import suppress
+from functools import cached_property, lru_cache
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -88,18 +89,17 @@ class PandasFrame(Frame):
             if not np.may_share_memory(head.to_numpy(), head.to_numpy()):
                 if not self.is_numeric():
                     return None
-                return [native(column.values) for _, column in frame.items()]
+                return [native(column.values) for column in self._columns]
         values = frame.to_numpy()
         return native(values) if values.dtype in _NUMBERS else None
 
     def read(self, position: int, rows: Indices | None = None) -> Column:
-        values = self._columns()[position].array
+        values = self._columns[position].array
         return _read_pandas(values if rows is None else values.take(rows))
 
+    @cached_property
     def _columns(self) -> list[Any]:
-        if "_series" not in vars(self):
-            self._series = [column for _, column in self.source.items()]
-        return self._series
+        return [column for _, column in self.source.items()]
 
 
 class PolarsFrame(Frame):
@@ -128,14 +128,11 @@ class ArrowFrame(Frame):
         super().__init__(X, X.schema.names, X.shape)
 
     def numbers(self) -> Any:
-        types = set(self.source.schema.types)
-        if not all(map(_is_arrow_number, types)):
-            return None
-        # to_tensor cannot mix float16 with other types.
-        if self.n_rows <= _SHORT and sys.modules["pyarrow"].float16() not in types:
-            batches = self.source.to_batches()
-            if len(batches) == 1:
+        if self.n_rows <= _SHORT and len(batches := self.source.to_batches()) == 1:
+            with suppress(TypeError, NotImplementedError):  # a column of text, or of float16
                 return batches[0].to_tensor(null_to_nan=True, row_major=False).to_numpy()
+        if not all(map(_is_arrow_number, set(self.source.schema.types))):
+            return None
         return list(map(_arrow_values, self.source.columns))
 
     def read(self, position: int, rows: Indices | None = None) -> Column:

@@ -41,5 +41,5 @@ def check_distinct(given: Sequence[str], needed: Sequence[str]) -> None:
         for name in needed:
             if uses[name] > 1:
                 raise InputError(
-                    f"X has more than one column named {name!r}; rename or drop the others"
+                    f"the table has more than one column named {name!r}; rename or drop the others"
                 )

@@ -208,7 +208,9 @@ class Schema(Saved):
 
     def _check_something_is_left(self) -> None:
         if not self.learned:
-            raise InputError(f"X has no column to learn from; it has only {_causes(self.left_out)}")
+            raise InputError(
+                f"the table has no column to learn from; it has only {_causes(self.left_out)}"
+            )
 
     def _check_width(self, width: int, owner: str) -> None:
         if width != self.n_columns:
