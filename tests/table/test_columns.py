@@ -194,7 +194,7 @@ def test_numbers_with_a_unit_are_numbers(spelling, minus):
     schema, rows = learn(cells)
     assert_array_equal(rows.dense()[:, 0], values)
     assert_array_equal(encode(schema, [cells[0], "7"]), [[values[0]], [7]])
-    with pytest.raises(ValueError, match="'7 lb' is (in lb|not a number)"):
+    with pytest.raises(ValueError, match=r"'7 lb' is (in lb|not a number)"):
         encode(schema, ["7 lb"])
 
 

@@ -22,7 +22,8 @@ _STRAYS = 0.05  # the share of rows that may be wild, or out of order
 _TAIL_WIDTH = 2.5  # a last tenth of the rows this much wider than the usual tenth is a tail
 _NAMES = {
     "time": re.compile(
-        r"\b(time|timestamp|ts|date|datetime|epoch|unix\w*|created|updated|year|yr|month|day)\b| at$"
+        r"\b(time|timestamp|ts|date|datetime|epoch|unix\w*|created|updated"
+        r"|year|yr|month|day)\b| at$"
     ),
     "serial": re.compile(r"\b(no|nr|num|number|key|code)$"),
     "total": re.compile(r"\b(cum|cumulative|cumsum|running|total|elapsed|ytd)\b"),
