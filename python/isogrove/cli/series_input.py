@@ -66,7 +66,7 @@ def read_series(
         values = reader(value, "number", formats[0]).values(table.values[value])[0]
         if not time:
             return FileSeries(table, value, np.arange(len(values)), values)
-        stamps = reader(time, "time", formats[1]).stamps(table.values[time])[0]
+        stamps, form = reader(time, "time", formats[1]).stamps(table.values[time])
         written = table.cells[time]
         clocks = [name for name, kind in kinds.items() if kind == "time of day"]
         if len(clocks) == 1 and _repeats_whole_days(stamps):
@@ -78,14 +78,13 @@ def read_series(
     rows = _in_time_order(stamps.values, time, several_columns=len(file.names) > 2)
     times = stamps.values[rows]
     if stamps.dated:
-        typed = "M8[us]" if _kind(columns[time], hints, "time") == "time" else "m8[us]"
-        times = times.astype(np.int64).view(typed)
+        times = times.astype(np.int64).view("M8[us]" if form.kind == "time" else "m8[us]")
     return FileSeries(table, value, rows, values[rows], times, written)
 
 
-def _kind(column: cells.Column, hints: cells.Hints, asked: str | None = None) -> str:
+def _kind(column: cells.Column, hints: cells.Hints) -> str:
     """What a column holds. Any decimal mark and day order will do, so a doubt is no error."""
-    hints = replace(hints, kind=asked, decimal=hints.decimal or ".", dates=hints.dates or "dmy")
+    hints = replace(hints, decimal=hints.decimal or ".", dates=hints.dates or "dmy")
     form = cells.infer(column, hints)
     if form.kind in ("number", "time"):
         some = (

@@ -141,12 +141,16 @@ class SeriesBase(BaseEstimator, Model, Generic[StreamT], metaclass=ABCMeta):  # 
         same points at the end of the whole series.
         """
         self._check_fitted()
-        if times is None and isinstance(values, float | int):
+        if isinstance(values, float | int):
             # One plain number, for which the arrays would cost more than the method does.
             value = (float(values) - self.centre_) / self.scale_
             if abs(value) < _FURTHEST:
-                verdict = self.stream_.step(value, self.clock_.count(1), self.threshold_)
-                return np.array([verdict[0]])
+                if times is None:
+                    tick = self.clock_.count(1)
+                else:
+                    stamps = _read_stamps("times", times, 1, self.time_format_)[0]
+                    tick = self.clock_.advance(stamps, 1).item()
+                return np.array([self.stream_.step(value, tick, self.threshold_)[0]])
         return self._judge("values", values, times, True)[1][0]
 
     def reasons(self, y: Any, *, times: Any = None) -> list[str]:
@@ -199,15 +203,8 @@ class SeriesBase(BaseEstimator, Model, Generic[StreamT], metaclass=ABCMeta):  # 
         name, times = ("index", index_of_times(y)) if times is None else ("times", times)
         if times is None:
             return _Points(values, None, None, (value_format, None))
-        stamps, time_format = Reader(name, TIMES, time_format).stamps(times)
+        stamps, time_format = _read_stamps(name, times, len(values), time_format)
         moments, order = stamps.values, None
-        if len(moments) != len(values):
-            raise InputError(
-                f"{name} has {len(moments):,} stamps for {len(values):,} values; give one each"
-            )
-        if np.count_nonzero(known := np.isfinite(moments)) < len(moments):
-            problem = "the stamp is missing or infinite; give one, or drop that point"
-            raise InputError(problem, column=name, row=int(known.argmin()))
         if len(moments) > 1 and (moments[1:] < moments[:-1]).any():
             order = np.argsort(moments, kind="stable")
             values, stamps = values[order], Stamps(moments[order], stamps.dated)
@@ -256,6 +253,16 @@ def raised_cut(reference: float, scores: Floats, rate: float) -> float:
     if above >= len(scores):
         return reference
     return max(reference, float(np.partition(scores, -above - 1)[-above - 1]))
+
+
+def _read_stamps(name: str, times: Any, count: int, form: Format | None) -> tuple[Stamps, Format]:
+    stamps, form = Reader(name, TIMES, form).stamps(times)
+    if (given := len(stamps.values)) != count:
+        raise InputError(f"{name} has {given:,} stamps for {count:,} values; give one each")
+    if np.count_nonzero(known := np.isfinite(stamps.values)) < count:
+        problem = "the stamp is missing or infinite; give one, or drop that point"
+        raise InputError(problem, column=name, row=int(known.argmin()))
+    return stamps, form
 
 
 def _centre_and_scale(values: Floats) -> tuple[float, float]:
