@@ -167,7 +167,10 @@ class TableFile:
             begun = ~empty.cum_min().cast(pl.Boolean) | started
             trailing = empty.cum_min(reverse=True).cast(pl.Boolean)
             if not empty.all():
-                yield joined([*held, batch.keep(begun & ~trailing)], batch.done)
+                rows = joined([*held, batch.keep(begun & ~trailing)], batch.done)
+                if empty_rows(rows.cells).any():
+                    self._note("it has one column, so its empty rows are missing values")
+                yield rows
                 held, started = [], True
             held.append(batch.keep(begun & trailing))
 
