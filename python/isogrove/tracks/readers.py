@@ -65,13 +65,14 @@ def read(
     names = {"id": id, "time": time, "x": x, "y": y, "width": width, "height": height}
     names["label"] = label
     pose = {"bodypart": bodypart, "likelihood": likelihood}
+    name = Path(path).name
     try:
         tracks = _read(Path(path), format, names, pose, options)
     except ValueError as error:
-        if str(error).startswith(str(Path(path))):
+        if str(error).startswith(f"{name}: "):  # the file's own reader has named it
             raise
         column = getattr(error, "column", None)
-        place = f"{os.fspath(path)}: " + ("" if column is None else f"column {column!r}: ")
+        place = f"{name}: " + ("" if column is None else f"column {column!r}: ")
         parts = error.args if isinstance(error, InputError) else [str(error)]
         raise InputError(place, *parts) from error.__cause__
     return replace(tracks, backend=nw.Implementation.PANDAS)
