@@ -128,8 +128,12 @@ py::tuple factorize(const ArrowStrings& strings) {
   Dictionary dictionary;
   {
     const py::gil_scoped_release unlocked;
-    strings.for_each(
-        [&](std::size_t row, std::string_view text) { code[row] = dictionary.code(text); });
+    // Ids and labels often come in runs, and a comparison costs less than a hash.
+    std::string_view last;
+    strings.for_each([&](std::size_t row, std::string_view text) {
+      code[row] = row > 0 && text == last ? code[row - 1] : dictionary.code(text);
+      last = text;
+    });
   }
   py::list labels;
   for (const std::string_view label : dictionary.labels()) labels.append(to_str(label));
