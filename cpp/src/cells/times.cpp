@@ -99,6 +99,10 @@ Days week_date(Scanner& in, int year) {
   return monday + 3 <= civil(year, 12, 31) ? Days(monday + day - 1) : Days();
 }
 
+Days quarter_start(Field year, Field quarter) {
+  return year.digits == 4 ? civil(year.value, 3 * quarter.value - 2, 1) : Days();
+}
+
 Days day_and_month(int first, int second, int year, DayOrder order) {
   const Days day_first = civil(year, second, first);
   const Days month_first = civil(year, first, second);
@@ -108,11 +112,17 @@ Days day_and_month(int first, int second, int year, DayOrder order) {
 }
 
 Days date(Scanner& in, DayOrder order) {
+  if (in.skip('q')) {
+    const Field quarter = number(in, 1);
+    separator(in);
+    return quarter_start(number(in, 4), quarter);
+  }
   if (is_letter(in.peek()) && name(in, kWeekdays) > 0) separator(in);
   const Field a = field(in);
   if (a.digits == 8) return civil(a.value / 10000, a.value / 100 % 100, a.value % 100);
   const char mark = separator(in);
   if (a.digits == 4 && in.skip('w')) return week_date(in, a.value);
+  if (in.skip('q')) return quarter_start(a, number(in, 1));
   const Field b = field(in);
   if (in.done()) {  // a month stands for its first day
     if (a.is_name() && b.digits == 4) return civil(b.value, a.value, 1);
