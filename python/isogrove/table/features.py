@@ -207,8 +207,9 @@ class Feature(Saved):
         numbers = cells.read(labels, Format(column.style or "number", ".")).column
         assert isinstance(numbers, Numbers)
         known = dict(zip(numbers.values.tolist(), texts, strict=True))
-        spell = (lambda v: str(bool(v))) if column.style == "boolean" else cells.spell
-        return Texts(codes, [known.get(v, spell(v)) if v == v else "" for v in distinct.tolist()])
+        if column.style == "boolean":
+            known = {0.0: "False", 1.0: "True"} | known
+        return Texts(codes, [known.get(v, cells.spell(v)) for v in distinct.tolist()])
 
     def _changed(self, column: Column) -> InputError:
         now = "dates" if isinstance(column, Times) else "numbers"

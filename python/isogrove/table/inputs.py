@@ -52,9 +52,9 @@ def open_table(X: Any) -> Rows | Frame:
         check_shape(X.shape)
         return Rows(X)
     if isinstance(X, Hinted):
-        frame = as_frame(open_table(X.table))
-        frame.hints = X.hints
-        return frame
+        hinted = as_frame(open_table(X.table))
+        hinted.hints = X.hints
+        return hinted
     if wrap := wrapper(type(X)):  # type: ignore[arg-type]
         return wrap(X)
     if isinstance(X, np.ndarray):
