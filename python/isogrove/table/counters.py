@@ -171,7 +171,8 @@ def _in_order(sample: Floats) -> Floats | None:
         order = np.argsort(values, kind="stable")
         near = np.abs(order - np.arange(len(order))) <= _STRAYS * len(order)
         if near.mean() >= 1 - _STRAYS:
-            return np.take(values, order[near])
+            kept: Floats = values[order[near]]
+            return kept
     return None
 
 
