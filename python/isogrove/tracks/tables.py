@@ -29,15 +29,18 @@ _NOT_MOT = (
 
 @contextmanager
 def opened(
-    file: TableFile, names: Collection[str], text: Collection[str] = (), whole: bool = False
+    file: TableFile, names: Collection[str], id: str | None = None, whole: bool = False
 ) -> Iterator[LongTable]:
     """Read these columns. Within the block, an error about a row names its line of the file.
 
     A stray cell in another column does no harm. ``whole`` keeps those in the frame, unread.
     """
-    table = file.read(None if whole else names, text)
+    table = file.read(None if whole else names)
+    values = table.values
+    if id and not file.typed and values[id].dtype.is_float():
+        values = values.with_columns(table.cells[id])  # as numbers, 1.1 and 1.10 would be one id
     try:
-        yield LongTable(nw.from_native(table.values), names, table.hints, file.typed)
+        yield LongTable(nw.from_native(values), names, table.hints, file.typed)
     except InputError as error:
         if error.row is None:
             raise
@@ -48,9 +51,8 @@ def opened(
 def read_long(file: TableFile, given: dict[str, Any]) -> Tracks:
     """Read a table whose columns are found by name."""
     names = columns.match(file.names, given, everything=True)
-    text = [names["id"]] if "id" in names else []  # as numbers, 1.1 and 1.10 would be one id
     id_unknown = "id" not in names and given["id"] is None
-    with opened(file, list(names.values()), text, whole=id_unknown) as table:
+    with opened(file, list(names.values()), names.get("id"), whole=id_unknown) as table:
         return from_table(table, names, given)
 
 
