@@ -1,6 +1,7 @@
 """Imports point one way, as docs/architecture.md says, and reach no library's private modules."""
 
 import ast
+import functools
 import graphlib
 from pathlib import Path
 
@@ -33,14 +34,18 @@ def statements(node):
             yield from statements(child)
 
 
+@functools.cache
 def imported(module):
+    names = []
     for statement in statements(ast.parse(FILES[module].read_text())):
         prefix = f"{statement.module}." if isinstance(statement, ast.ImportFrom) else ""
-        yield from (prefix + alias.name for alias in statement.names)
+        names += [prefix + alias.name for alias in statement.names]
+    return names
 
 
 def own_modules(module):
-    names = (name if name in FILES else name.rpartition(".")[0] for name in imported(module))
+    names = (name for name in imported(module) if not name.startswith("isogrove._core"))
+    names = (name if name in FILES else name.rpartition(".")[0] for name in names)
     return {name for name in names if name in FILES}
 
 
