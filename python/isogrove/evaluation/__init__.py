@@ -18,6 +18,7 @@ from isogrove.evaluation.ranking import (
     roc_auc_interval,
 )
 from isogrove.evaluation.splits import normal_folds, split_normal
+from isogrove.evaluation.volume import vus_pr
 
 __all__ = [
     "AUCInterval",
@@ -40,4 +41,5 @@ __all__ = [
     "roc_curve",
     "scorer",
     "split_normal",
+    "vus_pr",
 ]
