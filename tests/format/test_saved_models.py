@@ -7,6 +7,7 @@ answers for those in v1.
 import copy
 import json
 import pickle
+import re
 import runpy
 from pathlib import Path
 
@@ -26,6 +27,12 @@ CASES = {
 }
 
 
+def stated(reason):
+    """Each clause's column, values and usual range. The words around them are free to change."""
+    clauses = re.sub(r", but odd in combination with [^|]*", " ", reason).split("| ")
+    return [(c.split()[0], re.findall(r'"[^"]*"|-?\d[\d.]*', c.replace(",", ""))) for c in clauses]
+
+
 @pytest.mark.filterwarnings("ignore::UserWarning")  # some of the input has unreadable cells
 @pytest.mark.parametrize("name", CASES)
 def test_a_saved_model_answers_as_it_did(name, tmp_path):
@@ -40,7 +47,10 @@ def test_a_saved_model_answers_as_it_did(name, tmp_path):
         # Only the forest's arithmetic is the same on every CPU.
         slack = 0 if isinstance(model, ig.IsolationForest) else 1e-4
         for key, expected in case["answers"].items():
-            if key in ("reasons", "left_out"):
+            if key == "reasons" and isinstance(model, ig.Detector):
+                for now, then in zip(found[key], expected, strict=True):
+                    assert stated(now)[: len(stated(then))] == stated(then)
+            elif key in ("reasons", "left_out"):
                 assert found[key] == expected
             else:
                 np.testing.assert_allclose(found[key], expected, slack, slack, err_msg=key)

@@ -52,6 +52,6 @@ def test_a_model_from_c_has_reasons_without_counts_or_ranges():
     schema = Schema(2, ["c", "t"], plain=False, learned=features)
     rows = {"c": ["a", "z"], "t": ["2024-01-01"] * 2}
     assert schema.reasons(rows, np.array([[1.0, 1], [1, 0]]), 2) == [
-        'c = "a" | t = 2024-01-01; usual alone, odd in combination',
+        'c = "a" | t = 2024-01-01; a usual time, but odd in combination with c',
         'c = "z"; never seen in training',
     ]

@@ -2,14 +2,17 @@
 
 from isogrove.table.features import Feature
 from isogrove.table.inputs import Hinted, read_column
+from isogrove.table.reasons import Cause, Kind
 from isogrove.table.rows import Rows
 from isogrove.table.schema import Schema
 from isogrove.table.warnings import BadCellsWarning, LeftOutWarning, TableWarning
 
 __all__ = [
     "BadCellsWarning",
+    "Cause",
     "Feature",
     "Hinted",
+    "Kind",
     "LeftOutWarning",
     "Rows",
     "Schema",

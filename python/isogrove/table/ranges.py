@@ -1,6 +1,6 @@
 """The usual range of each feature, from a small fixed sample. No training row is kept."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, ClassVar
 
@@ -8,23 +8,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isogrove._types import Floats, Indices
-from isogrove.storage import Array, Maybe, Saved
+from isogrove.storage import Array, Maybe, Saved, Whole
 from isogrove.table.rows import Rows
 
 TAIL = 0.025  # the share of values that lies beyond each end of the usual range
-_FENCE = 3  # widths of the middle 80% beyond which no value is usual
+# The quantiles that are kept, to measure drift by.
+LEVELS = np.array([0, 0.01, TAIL, *np.arange(1, 20) / 20, 1 - TAIL, 0.99, 1])
+_PLACEHOLDER_GAP = 10  # how much further off a repeated value must lie, if it is common
 
 
 @dataclass
 class Usual(Saved):
-    """For each feature, the middle 95% of its values and the share that is missing."""
+    """For each feature, the middle 95% of its usual values, and the share that is missing."""
 
     figures: Floats  # rows: low, high, share missing
     features: NDArray[np.int64] | None = None  # for a sparse table: all others are usually 0
+    quantiles: Floats | None = None  # a row for each of LEVELS; format 1 had none
+    sampled: int = 0  # the rows that were studied, if that is known
 
     saved_state: ClassVar = {
         "figures": Array(3, None, finite=False),
         "features": Maybe(Array(None, dtype=np.integer, low=0, rising=True)),
+        "quantiles": Maybe(Array(len(LEVELS), None, finite=False)),
+        "sampled": Whole(0, 2**31),
     }
 
     @classmethod
@@ -36,35 +42,26 @@ class Usual(Saved):
         features, counts = np.unique(sample.indices, return_counts=True)
         features = features[counts > int(TAIL * (sample.shape[0] - 1))].astype(np.int64)
         ordered = np.sort(sample[:, features].toarray().T.astype(np.float64))
-        return cls(cls.of_sorted(ordered).figures, features)
+        return replace(cls.of_sorted(ordered), features=features)
 
     @classmethod
     def of_sorted(cls, ordered: NDArray[Any]) -> "Usual":
         """Study (features, sampled rows), in which each feature is sorted."""
         width, size = ordered.shape
-        figures = np.zeros((3, width))
-        last = ordered[:, -1]
-        if (last == last).all():
-            ends = ordered[:, _ends(size)].T
-        else:
-            present = size - np.count_nonzero(np.isnan(ordered), axis=1)
-            ends = ordered[np.arange(width), _ends(present)]
-            figures[2] = 1 - present / size
-        figures[:2] = ends[:2]
-        # Training rows hold anomalies too, and more than a tail of them must not look usual.
-        with np.errstate(all="ignore"):
-            reach = _FENCE * (ends[3] - ends[2])
-            floor, ceiling = ends[2] - reach, ends[3] + reach
-        if len(far := np.flatnonzero((ends[0] < floor) | (ends[1] > ceiling))):
-            values = ordered[far]
-            first = (values < np.maximum(floor, ends[0])[far, None]).argmin(axis=1)
-            after = (values <= np.minimum(ceiling, ends[1])[far, None]).sum(axis=1)
-            figures[:2, far] = ordered[far, [first, after - 1]]
-        return cls(figures)
+        each, present = np.arange(width), np.full(width, size)
+        if np.isnan(ordered[:, -1]).any():
+            present -= np.count_nonzero(np.isnan(ordered), axis=1)
+        quantiles = ordered[each, quantile_ranks(present)].astype(np.float64)
+        first, last = _without_wild(ordered, present - 1)
+        # Even among a few values, the most extreme must not vouch for itself.
+        tail = np.maximum((last - first) // round(1 / TAIL), last - first >= 9)
+        ends = ordered[each, [first + tail, last - tail]]
+        return cls(np.vstack([ends, 1 - present / size]), None, quantiles, size)
 
     def _check_loaded(self) -> None:
-        if self.features is not None and len(self.features) != self.figures.shape[1]:
-            raise ValueError("the usual ranges do not match their features")
+        for part in (self.features, self.quantiles):
+            if part is not None and part.shape[-1] != self.figures.shape[1]:
+                raise ValueError("the usual ranges do not match their features")
 
     def of(self, feature: int) -> tuple[float, float, float]:
         """Return a feature's low and high ends, NaN if it had no values, and its share missing."""
@@ -77,11 +74,50 @@ class Usual(Saved):
         return low, high, missing
 
 
-def _ends(present: Any) -> Indices:
-    """The positions of the ends of the middle 95%, and then of the middle 80%."""
-    last = present - 1
-    tail, tenth = last // round(1 / TAIL), last // 10
-    return np.array([tail, last - tail, tenth, last - tenth])
+def quantile_ranks(present: NDArray[Any]) -> Indices:
+    """Return (levels, features) positions of the quantiles, among so many sorted values."""
+    ranks: Indices = np.rint(LEVELS[:, None] * (present - 1)).astype(np.intp)
+    return ranks
+
+
+def _without_wild(ordered: NDArray[Any], last: Indices) -> tuple[Indices, Indices]:
+    """The first and last position in each sorted feature, less the values that stand apart."""
+    each, first, end = np.arange(len(ordered)), np.zeros_like(last), ordered.shape[1] - 1
+    with np.errstate(all="ignore"):
+        # Most features have no gap as wide as either of their middle quarters.
+        lower, median, upper = ordered[each, [last // 4, last // 2, last - last // 4]]
+        widest = np.fmax.reduce(ordered[:, 1:] - ordered[:, :-1], axis=1, initial=0)
+        some = np.flatnonzero(widest > 2 * np.minimum(upper - median, median - lower))
+        if len(some):
+            values, low, high = ordered[some], first[some], last[some]
+            mirrored = -values[:, ::-1]
+            high = _below_gap(values, low, high)
+            low = end - _below_gap(mirrored, end - high, end - low)
+            # A common placeholder at the low end has hidden any wild values at the high end.
+            again = low > (high + 1) // 4
+            if again.any():
+                high[again] = _below_gap(values[again], low[again], high[again])
+            first[some], last[some] = low, high
+    return first, last
+
+
+def _below_gap(ordered: NDArray[Any], first: Indices, last: Indices) -> Indices:
+    """The position below the first gap that sets the highest values apart, or else ``last``.
+
+    Such a gap is wider than the span from the lower quartile up to it, by a margin that is larger
+    in a small sample. Beyond it lie a quarter of the values at most, or copies of one placeholder.
+    """
+    each, count = np.arange(len(ordered)), np.maximum(last - first + 1, 1)[:, None]
+    beyond = last[:, None] - np.arange(ordered.shape[1] - 1)
+    below, above = ordered[:, :-1], ordered[:, 1:]
+    span = below - ordered[each, first + count[:, 0] // 4][:, None]
+    gap, least = above - below, span * (1 + 4 / np.sqrt(count))
+    copies = above == ordered[each, last][:, None]
+    # Beside a constant any step is a gap, so fewer values may lie beyond it.
+    most = np.where((span > 0) | copies, count // 4, count // 10)
+    placeholder = copies & (span > 0) & (gap > _PLACEHOLDER_GAP * least) & (2 * beyond < count)
+    apart = (beyond > 0) & (gap > least) & ((beyond <= most) | placeholder)
+    return np.where(apart.any(axis=1), apart.argmax(axis=1), last)
 
 
 def sample_columns(rows: Rows) -> NDArray[Any]:

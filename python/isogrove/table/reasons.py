@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +16,33 @@ NOTHING = "nothing stands out"
 # value is usual and the first one's is not, as the first then explains the row alone.
 _SHARE = 0.25
 _SHARE_IF_USUAL = 0.75
+_SHARE_OF_PARTNER = 0.02  # with less than this, a column is no part of a combination
 _BLOCK_CELLS = 2**16
+
+
+class Kind(StrEnum):
+    """What is strange about a value."""
+
+    FAR_ABOVE = "far above usual"
+    FAR_BELOW = "far below usual"
+    ABOVE = "above usual"
+    BELOW = "below usual"
+    MISSING = "missing"
+    PRESENT = "usually missing"
+    UNSEEN = "never seen"
+    RARE = "rare"
+    TIME = "odd time"
+    COMBINATION = "odd combination"
+    OTHER = "other"  # blamed, though neither the value nor a partner shows why
+
+
+class Cause(NamedTuple):
+    """A row's reason, with its first clause as data."""
+
+    column: str | None  # None if nothing stands out
+    kind: Kind
+    partner: str | None  # the other column of a combination
+    reason: str
 
 
 @dataclass(slots=True)
@@ -23,38 +51,76 @@ class Clauses:
 
     codes: Indices
     texts: list[str]
-    odd: Flags  # for each text: the value is strange by itself
+    kinds: list[Kind]  # for each text; COMBINATION if the value is usual by itself
 
 
-def write_reasons(blame: Floats, top: int, say: Callable[[int, Indices], Clauses]) -> list[str]:
+@dataclass(slots=True)
+class Reasons:
+    """Each row's reason, and the column, partner and kind of its first clause. -1 is no column."""
+
+    texts: list[str]
+    columns: Indices
+    partners: Indices
+    kinds: list[Kind]
+
+    def causes(self, name: Callable[[int], str]) -> list[Cause]:
+        """Return the same by rows, with the columns' names."""
+        columns, partners = self.columns.tolist(), self.partners.tolist()
+        names = {at: name(at) for at in {*columns, *partners} if at >= 0}.get
+        return list(map(Cause, map(names, columns), self.kinds, map(names, partners), self.texts))
+
+
+def write_reasons(
+    blame: Floats, top: int, say: Callable[[int, Indices], Clauses], name: Callable[[int], str]
+) -> Reasons:
     """Join, for each row, what ``say(column, rows)`` gives for its most blamed columns."""
-    columns, amounts = _most_blamed(blame, min(top, blame.shape[1]))
+    columns, amounts = _most_blamed(blame, max(2, min(top, blame.shape[1])))
     named = (amounts > 0) & (amounts >= _SHARE * amounts[:, :1])
-    slots = np.flatnonzero(named)
-    column_of = columns.ravel()[slots].astype(np.min_scalar_type(blame.shape[1]))
+    paired = amounts[:, 1] > _SHARE_OF_PARTNER * amounts[:, 0]
+    wanted = named.copy()
+    wanted[:, 1] = paired
+    codes, texts, kinds = _gather(columns[:, :top], wanted[:, :top], say)
+    usual = np.array([kind is Kind.COMBINATION for kind in kinds])[codes]
+    ample = amounts[:, :top] >= _SHARE_IF_USUAL * amounts[:, :1]
+    named[:, :top] &= ~usual | usual[:, :1] | ample
+    combined = usual[:, 0] & paired
+    named[:, 1] |= combined
+
+    pieces = np.array(texts, dtype=object)
+    reasons = pieces[codes[:, 0]]
+    for rank in range(codes.shape[1]):
+        if rank:
+            rows = np.flatnonzero(named[:, rank])
+            reasons[rows] += (SEPARATOR + pieces)[codes[rows, rank]]
+        # The partner is the most blamed of the other columns.
+        rows = np.flatnonzero(named[:, rank] & usual[:, rank] & paired)
+        partners, which = np.unique(columns[rows, int(rank == 0)], return_inverse=True)
+        endings = [f", but odd in combination with {name(at)}" for at in partners.tolist()]
+        reasons[rows] += np.array(endings, dtype=object)[which]
+    return Reasons(
+        reasons.tolist(),
+        np.where(named[:, 0], columns[:, 0], -1),
+        np.where(combined, columns[:, 1], -1),
+        np.array(kinds, dtype=object)[np.where(usual[:, 0] & ~paired, 0, codes[:, 0])].tolist(),
+    )
+
+
+def _gather(
+    columns: Indices, wanted: Flags, say: Callable[[int, Indices], Clauses]
+) -> tuple[Indices, list[str], list[Kind]]:
+    """Ask once about each column. Return a code for each place, and the codes' texts and kinds."""
+    slots = np.flatnonzero(wanted)
+    column_of = columns.ravel()[slots].astype(np.min_scalar_type(columns.max(initial=0)))
     order = np.argsort(column_of, kind="stable")
     slots, column_of = slots[order], column_of[order]
     starts = np.flatnonzero(np.diff(column_of.astype(np.intp), prepend=-1))
-
-    texts, odd = [NOTHING, ""], [np.zeros(2, bool)]
-    codes = np.zeros(named.size, np.intp)
+    codes, texts, kinds = np.zeros(wanted.size, np.intp), [NOTHING], [Kind.OTHER]
     for column, group in zip(column_of[starts].tolist(), np.split(slots, starts)[1:], strict=True):
-        clauses = say(column, group // named.shape[1])
+        clauses = say(column, group // wanted.shape[1])
         codes[group] = clauses.codes + len(texts)
         texts += clauses.texts
-        odd.append(clauses.odd)
-    chosen = codes.reshape(named.shape)
-    is_odd = np.concatenate(odd)[chosen]
-    named &= is_odd | ~is_odd[:, :1] | (amounts >= _SHARE_IF_USUAL * amounts[:, :1])
-
-    pieces = np.array(texts, dtype=object)
-    reasons = pieces[chosen[:, 0]]
-    further = SEPARATOR + pieces
-    for rank in range(1, named.shape[1]):
-        rows = np.flatnonzero(named[:, rank])
-        reasons[rows] += further[chosen[rows, rank]]
-    result: list[str] = reasons.tolist()
-    return result
+        kinds += clauses.kinds
+    return codes.reshape(wanted.shape), texts, kinds
 
 
 def _most_blamed(blame: Floats, top: int) -> tuple[Indices, Floats]:

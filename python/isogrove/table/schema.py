@@ -17,9 +17,9 @@ from isogrove.table.features import BadCells, Feature
 from isogrove.table.frames import Frame
 from isogrove.table.inputs import as_frame, open_table
 from isogrove.table.ranges import Usual, sample_columns
-from isogrove.table.reasons import Clauses, write_reasons
+from isogrove.table.reasons import Cause, Clauses, Reasons, write_reasons
 from isogrove.table.rows import Rows
-from isogrove.table.warnings import LeftOutWarning, listing, warn
+from isogrove.table.warnings import LeftOutWarning, listing, quote, warn
 from isogrove.table.wording import describe
 
 
@@ -127,6 +127,18 @@ class Schema(Saved):
 
     def reasons(self, X: Any, blame: Floats, top: int) -> list[str]:
         """Put into words up to ``top`` of the columns that ``blame`` ranks first in each row."""
+        return self._reasons(X, blame, top).texts
+
+    def causes(self, X: Any, blame: Floats, top: int) -> list[Cause]:
+        """Return the same reasons, each with its first column and the kind of cause."""
+        return self._reasons(X, blame, top).causes(lambda source: self._number(source).name)
+
+    def _title(self, source: int) -> str:
+        """A column's name, as a reason writes it."""
+        name = self.names[source] if self.names else str(source)
+        return f"column {name}" if name.isdigit() else name if name.isprintable() else quote(name)
+
+    def _reasons(self, X: Any, blame: Floats, top: int) -> Reasons:
         # Scoring has already raised or warned of any bad cell.
         conform = self._reader(open_table(X), "the detector", BadCells("missing"))
         parts: dict[int, list[tuple[int, Feature]]] = {}
@@ -135,15 +147,14 @@ class Schema(Saved):
 
         def clauses(source: int, rows: Any) -> Clauses:
             own = parts.get(source) or [(source, self._number(source))]
-            name = own[0][1].name if self.names else str(source)
             return describe(
-                f"column {name}" if name.isdigit() else name,
+                self._title(source),
                 [(feature, self.usual.of(at) if self.usual else None) for at, feature in own],
                 conform(own[0][1]),
                 rows,
             )
 
-        return write_reasons(blame, top, clauses)
+        return write_reasons(blame, top, clauses, self._title)
 
     def _sizes(self) -> dict[str, int]:
         return {"features": self.n_columns if self.learned is None else len(self.learned)}

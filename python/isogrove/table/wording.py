@@ -10,15 +10,17 @@ from isogrove._types import Floats, Indices
 from isogrove.cells import Texts
 from isogrove.table import dates
 from isogrove.table.features import Feature
+from isogrove.table.identifiers import words_of
 from isogrove.table.ranges import TAIL
-from isogrove.table.reasons import Clauses
+from isogrove.table.reasons import Clauses, Kind
 from isogrove.table.warnings import quote
 
 Range = tuple[float, float, float]  # low, high, share missing
-Verdict = tuple[str, bool]  # the words after the name, and whether the value is odd by itself
+Verdict = tuple[str, Kind]  # the words after the name, and what they say of the value
 
 _RARE = 2 * TAIL
-_COMBINED = "odd in combination"
+_FAR = 2  # in widths of the usual range; for a bell curve, ten deviations from the mean
+_YEARS = (1800, 2200)
 _UNITS = ((dates.DAY, " days"), (dates.HOUR, " h"), (60, " min"), (1, " s"))
 
 
@@ -36,13 +38,12 @@ def describe(
     elif feature.style == "counter":
         codes, verdicts = _counters(feature, usual, cells[rows].astype(np.float64))
     elif feature.kind == "number":
-        codes, verdicts = _numbers(feature.style, usual, cells[rows].astype(np.float64))
+        codes, verdicts = _numbers(feature, usual, cells[rows].astype(np.float64))
     else:
         minutes, codes = np.unique(np.floor(cells[rows] / 60) * 60.0, return_inverse=True)
         verdicts = _dates(parts, minutes)
-    name = name if name.isprintable() else quote(name)
     texts = [name + words for words, _ in verdicts]
-    return Clauses(codes, texts, np.array([odd for _, odd in verdicts]))
+    return Clauses(codes, texts, [kind for _, kind in verdicts])
 
 
 def _percent(share: float) -> str:
@@ -51,19 +52,20 @@ def _percent(share: float) -> str:
 
 def _missing(share: float) -> Verdict:
     if share < _RARE:
-        return " is missing; usually present", True
-    return f" is missing, as in {_percent(share)} of training rows; {_COMBINED}", False
+        return " is missing; usually present", Kind.MISSING
+    return f" is missing, as in {_percent(share)} of training rows", Kind.COMBINATION
 
 
 def _rare_counts(feature: Feature) -> float:
     """The largest count at which a category is rare."""
-    return min(_RARE * sum(feature.counts), feature.counts[0] / 4)
+    return min(max(_RARE * sum(feature.counts), 1), feature.counts[0] / 4)
 
 
 def _categories(feature: Feature, texts: list[str]) -> list[Verdict]:
     if not feature.counts:  # C or C++ made the model
-        unseen = {True: "", False: "; never seen in training"}
-        return [(f" = {quote(text)}{unseen[text in feature.categories]}", True) for text in texts]
+        known, unseen = ("", Kind.OTHER), ("; never seen in training", Kind.UNSEEN)
+        remarks = (known if text in feature.categories else unseen for text in texts)
+        return [(f" = {quote(t)}{r[0]}", r[1]) for t, r in zip(texts, remarks, strict=True)]
     counts = dict(zip(feature.categories.values(), feature.counts, strict=False))
     total, rare = sum(feature.counts), _rare_counts(feature)
     common = [quote(text) if text else "missing" for text in list(feature.categories)[:3]]
@@ -76,11 +78,11 @@ def _categories(feature: Feature, texts: list[str]) -> list[Verdict]:
         if not text:
             return _missing(count / total)
         if not count:
-            return f" = {quote(text)}; never seen in training{usual}", True
+            return f" = {quote(text)}; never seen in training{usual}", Kind.UNSEEN
         share = f"{_percent(count / total)} of training rows"
         if count <= rare:
-            return f" = {quote(text)}; rare, {share}{usual}", True
-        return f" = {quote(text)}; usual alone ({share}), {_COMBINED}", False
+            return f" = {quote(text)}; rare, {share}{usual}", Kind.RARE
+        return f" = {quote(text)}, as in {share}", Kind.COMBINATION
 
     return list(map(verdict, texts, feature.category_values(texts).tolist()))
 
@@ -92,17 +94,21 @@ def _counters(
         if math.isnan(value):
             return _missing(usual[2] if usual else 0.0)
         if feature.start <= value <= feature.end:
-            return f" = {value:.15g}; usual alone, {_COMBINED}", False
-        side = "below" if value < feature.start else "above"
-        return f" = {value:.15g}; far {side} the training values", True
+            return f" = {value:.15g}; a usual value", Kind.COMBINATION
+        side, kind = (
+            ("below", Kind.FAR_BELOW) if value < feature.start else ("above", Kind.FAR_ABOVE)
+        )
+        return f" = {value:.15g}; far {side} the training values", kind
 
     distinct, codes = np.unique(values, return_inverse=True)
     return codes, list(map(verdict, distinct.tolist()))
 
 
-def _numbers(style: str, usual: Range | None, values: Floats) -> tuple[Indices, list[Verdict]]:
+def _numbers(
+    feature: Feature, usual: Range | None, values: Floats
+) -> tuple[Indices, list[Verdict]]:
     low, high, missing = usual or (math.nan, math.nan, 0.0)
-    unit = ""
+    style, unit = feature.style, ""
     if style == "duration":
         size, unit = next((u for u in _UNITS if max(-low, high) >= 3 * u[0]), _UNITS[-1])
         values, low, high = values / size, low / size, high / size
@@ -112,24 +118,35 @@ def _numbers(style: str, usual: Range | None, values: Floats) -> tuple[Indices, 
     distinct, codes = np.unique(_rounded(values, places), return_inverse=True)
     low, high = _rounded(np.array([low, high]), places).tolist()
 
+    years = _YEARS[0] <= low <= high <= _YEARS[1] and low % 1 == high % 1 == 0
+    comma = "" if years or words_of(feature.name).split()[-1:] in (["year"], ["yr"]) else ","
+
     def show(value: float) -> str:
         if style == "boolean" and value in (0, 1):
             return "true" if value else "false"
-        return f"{value:,.15g}" if abs(value) < 1e15 else f"{value:.6g}"
+        return f"{value:{comma}.15g}" if abs(value) < 1e15 else f"{value:.6g}"
 
     span = (show(low) if low == high else f"{show(low)} to {show(high)}") + unit
     outside = f"; usually {span}" if low == high else f"; usual {span}"
-    inside = f"; usual alone ({span}), {_COMBINED}"
-    if style == "boolean":
-        inside = f"; usual alone, {_COMBINED}"
+    inside = (
+        "; a usual value" if style == "boolean" or low == high else f"; within the usual {span}"
+    )
+    reach = _FAR * width or math.inf  # a constant gives no scale to be far on
     if math.isnan(low) or missing > 1 - _RARE:
         low, outside = math.nan, "; usually missing" if usual else ""
 
     def verdict(value: float) -> Verdict:
         if math.isnan(value):
-            return _missing(missing) if usual else (" is missing", True)
-        odd = not low <= value <= high
-        return f" = {show(value)}{unit}{outside if odd else inside}", odd
+            return _missing(missing) if usual else (" is missing", Kind.MISSING)
+        if low <= value <= high:
+            return f" = {show(value)}{unit}{inside}", Kind.COMBINATION
+        if math.isnan(low):
+            kind = Kind.PRESENT if usual else Kind.OTHER
+        elif value > high:
+            kind = Kind.FAR_ABOVE if value > high + reach else Kind.ABOVE
+        else:
+            kind = Kind.FAR_BELOW if value < low - reach else Kind.BELOW
+        return f" = {show(value)}{unit}{outside}", kind
 
     return codes, list(map(verdict, distinct.tolist()))
 
@@ -146,7 +163,7 @@ def _rounded(values: Floats, places: int | None) -> Floats:
 
 def _dates(parts: list[tuple[Feature, Range | None]], seconds: Floats) -> list[Verdict]:
     """Name the plainest thing that is odd: the date, or else the hour, or else the weekday."""
-    remarks = [f"; usual alone, {_COMBINED}"]
+    remarks = ["; a usual time"]
     remark = np.zeros(len(seconds), np.intp)
     for feature, usual in reversed(parts):
         values = feature.encode(seconds)
@@ -188,7 +205,10 @@ def _dates(parts: list[tuple[Feature, Range | None]], seconds: Floats) -> list[V
         stamp[-5:] if feature.style == "clock" else stamp.replace("T", " ") if full else stamp[:-6]
         for stamp, full in zip(stamps, timed_each, strict=True)
     )
-    verdicts = [(f" = {s}{remarks[r]}", r > 0) for s, r in zip(shown, remark.tolist(), strict=True)]
+    verdicts = [
+        (f" = {s}{remarks[r]}", Kind.TIME if r else Kind.COMBINATION)
+        for s, r in zip(shown, remark.tolist(), strict=True)
+    ]
     if np.isnan(seconds[-1]):  # sorted, so it is last
         verdicts[-1] = _missing(usual[2] if usual else 0.0)
     return verdicts

@@ -10,6 +10,10 @@ def _schema(state: State) -> State:
     return {renamed.get(name, name): value for name, value in state.items()}
 
 
+def _usual(state: State) -> State:
+    return state | {"quantiles": None, "sampled": 0}
+
+
 def _feature(state: State) -> State:
     """Give a feature the format in which it read text. Categories had to match exactly."""
     unit = state.pop("unit")
@@ -25,4 +29,4 @@ def _feature(state: State) -> State:
     return state | {"format": form, "calendar": ""}
 
 
-TRANSLATIONS = {"Schema": _schema, "Feature": _feature}
+TRANSLATIONS = {"Schema": _schema, "Usual": _usual, "Feature": _feature}
