@@ -59,10 +59,13 @@ isogrove_status create(isogrove_forest** forest, const Make& make) noexcept {
 
 isogrove_status fit(const Table& table, const isogrove_options* asked, isogrove_forest** forest) {
   return create(forest, [&] {
-    static constexpr isogrove_options kDefaults = ISOGROVE_DEFAULT_OPTIONS;
-    const isogrove_options& from = asked != nullptr ? *asked : kDefaults;
-    if (from.size != sizeof from) {
-      throw std::invalid_argument("options must start from ISOGROVE_DEFAULT_OPTIONS");
+    isogrove_options from = ISOGROVE_DEFAULT_OPTIONS;
+    if (asked != nullptr) {
+      // A program that was built with a shorter struct gets the defaults for the rest.
+      if (asked->size < offsetof(isogrove_options, novelty) || asked->size > sizeof from) {
+        throw std::invalid_argument("options must start from ISOGROVE_DEFAULT_OPTIONS");
+      }
+      std::memcpy(&from, asked, asked->size);
     }
     isogrove::Options options;
     options.trees = from.trees;
@@ -75,6 +78,7 @@ isogrove_status fit(const Table& table, const isogrove_options* asked, isogrove_
     options.oblique = from.oblique != 0;
     options.leaf_adjustment = from.leaf_adjustment != 0;
     options.range_guard = from.range_guard != 0;
+    options.novelty = from.novelty != 0;
     const isogrove::Run run{from.threads, {}};
     Forest fitted = Forest::fit(table, options, run);
     if (from.false_alarm_rate != 0) fitted.calibrate(table, options, from.false_alarm_rate, run);

@@ -45,7 +45,7 @@ class ISOGROVE_API Forest {
   [[nodiscard]] std::vector<double> fresh_scores(const Table& table, const Options& options,
                                                  std::size_t count, const Run& run = {}) const;
 
-  /// Sets the threshold to flag this share of new rows, given what this forest was fitted with.
+  /// Sets the threshold to flag this share of normal rows, given what this forest was fitted with.
   void calibrate(const Table& table, const Options& options, double false_alarm_rate = 0.01,
                  const Run& run = {});
 

@@ -34,17 +34,18 @@ typedef struct isogrove_options {
   size_t max_depth;    /* 0: log2 of the sample size, rounded up */
   size_t max_features; /* 0: all */
   uint64_t seed;
-  double false_alarm_rate; /* the share of new rows to flag; 0 leaves the threshold at 0.5 */
+  double false_alarm_rate; /* the share of normal rows to flag; 0 leaves the threshold at 0.5 */
   const double* weights;   /* one for each row, or NULL */
   int threads;             /* 0: all that the process is allowed */
   int bootstrap;
   int oblique;
   int leaf_adjustment;
   int range_guard;
+  size_t novelty; /* not 0: every training row counts as normal when the threshold is set */
 } isogrove_options;
 
 #define ISOGROVE_DEFAULT_OPTIONS \
-  {sizeof(isogrove_options), 100, 256, 0, 0, 0, 0.01, NULL, 0, 0, 0, 1, 1}
+  {sizeof(isogrove_options), 100, 256, 0, 0, 0, 0.01, NULL, 0, 0, 0, 1, 1, 0}
 
 /* What went wrong in this thread's latest call that failed. */
 ISOGROVE_API const char* isogrove_last_error(void);

@@ -20,6 +20,7 @@ struct Options {
   bool range_guard = true;
   /// One for each row, or null. Whole numbers count as repeats, so 0 removes a row.
   const double* weights = nullptr;
+  bool novelty = false;  ///< for the threshold: whether every training row counts as normal
 };
 
 struct Run {

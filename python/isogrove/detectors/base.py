@@ -1,5 +1,6 @@
 """What every tabular detector shares: input, thresholds, p-values, explanations and saving."""
 
+import copy
 import warnings
 from abc import ABCMeta, abstractmethod
 from collections.abc import Iterator
@@ -11,9 +12,10 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.exceptions import NotFittedError
 
-from isogrove._checks import check_count, check_number, check_seed
-from isogrove._types import Flags, Floats
-from isogrove.detectors.thresholds import fresh_cut, training_cut
+from isogrove import _core
+from isogrove._checks import check_choice, check_count, check_number, check_seed
+from isogrove._types import Flags, Floats, Indices
+from isogrove.detectors.calibration import Scorer, contamination_threshold, out_of_sample_scores
 from isogrove.storage import Array, Field, Fields, Model, Part, Real
 from isogrove.table import Rows, Schema
 
@@ -21,12 +23,15 @@ from isogrove.table import Rows, Schema
 class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
     """The base class of the tabular detectors.
 
-    A method supplies ``_fit``, ``_score``, ``_explain`` and ``_out_of_sample_scores``.
+    A method supplies ``_fit``, ``_score`` and ``_explain``.
 
     Parameters
     ----------
     false_alarm_rate : float, default=0.01
         The share of new, normal rows to flag, unless ``contamination`` or ``threshold`` is given.
+        Training rows that stand apart from the rest, up to a fifth of them, are not normal.
+    novelty : bool, default=False
+        True says that every training row is normal.
     contamination : float, optional
         Flag this share of the training rows.
     threshold : float, optional
@@ -52,6 +57,7 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
     """
 
     false_alarm_rate: float
+    novelty: bool
     contamination: Any
     threshold: float | None
     columns: dict[Any, str] | None
@@ -63,6 +69,7 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
         "flagged_rate": Field("flagged_rate_", Real(0, 1), optional=True),
         "calibration_scores": Field("calibration_scores_", Array(None), optional=True),
     }
+    _isolation_scores: ClassVar[bool] = False  # in (0, 1], where other scores run from 0 up
 
     @abstractmethod
     def _fit(self, rows: Rows, seed: int) -> None:
@@ -76,9 +83,13 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
     def _explain(self, rows: Rows) -> Floats:
         """Blame each feature of each row."""
 
-    @abstractmethod
-    def _out_of_sample_scores(self, rows: Rows, seed: int) -> Floats:
-        """Return scores distributed like those of new rows from the training rows' source."""
+    def _influential_rows(self, n: int, seed: int) -> Indices:
+        """Which of the ``n`` training rows the fit may score lower than it would a new row."""
+        return np.arange(n)
+
+    def _fold_clone(self) -> Self:
+        """Return a copy to fit on one fold, on which a method may pin the choices of its fit."""
+        return copy.copy(self)
 
     def _accepted(self, rows: Rows) -> Rows:
         """Refuse or repair newly encoded rows, if the method cannot take them as they are."""
@@ -204,6 +215,7 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
 
     def _check_threshold_parameters(self) -> None:
         check_number("false_alarm_rate", self.false_alarm_rate, 0, 1)
+        check_choice("novelty", self.novelty, (True, False))
         if self.threshold is not None:
             check_number("threshold", self.threshold)
             if self.contamination is not None:
@@ -215,17 +227,29 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
         """The cut, where the parameters give it outright."""
         return None if self.threshold is None else float(self.threshold)
 
+    def _out_of_sample_scores(self, rows: Rows, seed: int) -> Floats:
+        def refit(training: Rows) -> Scorer:
+            clone = self._fold_clone()
+            clone._fit(training, seed)
+            return clone._score
+
+        influential = self._influential_rows(len(rows), seed)
+        count = _core.calibration_size(self.false_alarm_rate)
+        return out_of_sample_scores(rows, self._score, influential, refit, count, seed)
+
+    def _threshold_for(self, scores: Floats) -> float:
+        rate, novelty = self.false_alarm_rate, bool(self.novelty)
+        return _core.threshold_for(scores, rate, novelty, self._isolation_scores)
+
     def _set_threshold(self, rows: Rows, seed: int) -> None:
         fixed = self._fixed_threshold()
         if fixed is not None:
             self.threshold_ = fixed
         elif self.contamination is None:
-            self.threshold_ = fresh_cut(
-                self._out_of_sample_scores(rows, seed), self.false_alarm_rate
-            )
+            self.threshold_ = self._threshold_for(self._out_of_sample_scores(rows, seed))
         else:
             scores = self._score(rows)
-            self.threshold_ = training_cut(scores, self.contamination)
+            self.threshold_ = contamination_threshold(scores, self.contamination)
             self.flagged_rate_ = float(np.mean(scores > self.threshold_))
             allowed = max(1 / len(scores), 0.1 * self.contamination)
             if abs(self.flagged_rate_ - self.contamination) > allowed:

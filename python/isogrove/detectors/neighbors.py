@@ -8,7 +8,7 @@ import numpy as np
 from isogrove._checks import check_count
 from isogrove._types import Floats
 from isogrove.detectors.dense.blocks import row_sums
-from isogrove.detectors.dense.detector import InstanceBasedDetector
+from isogrove.detectors.dense.detector import DenseDetector
 from isogrove.detectors.dense.neighbor_index import MAX_NEIGHBORS, NeighborIndex
 from isogrove.detectors.dense.sampling import random_sample
 from isogrove.detectors.dense.whitening import Whitening, divide_among_cells
@@ -17,7 +17,7 @@ from isogrove.table import Rows
 
 
 @dataclass(eq=False, repr=False)
-class NeighborsDetector(InstanceBasedDetector):
+class NeighborsDetector(DenseDetector):
     """Score rows by their mean Euclidean distance to the nearest standardised training rows.
 
     The search is exact. One exact copy of a row is passed over, so that a training row is not its
@@ -29,7 +29,7 @@ class NeighborsDetector(InstanceBasedDetector):
         How many neighbours, 10,000 at the most. A shorter table lends all the rows that it has.
     max_samples : int
         Keep this many training rows at the most, drawn at random. They are saved with the model.
-    false_alarm_rate, contamination, threshold, columns, bad_cells, n_jobs
+    false_alarm_rate, novelty, contamination, threshold, columns, bad_cells, n_jobs
         As in `Detector`.
     random_state : int, RandomState or Generator, default=0
         Chooses the rows that are kept, and those that set the threshold.
@@ -70,8 +70,8 @@ class NeighborsDetector(InstanceBasedDetector):
         self._index = NeighborIndex.of(Z)
         self._whitening = Whitening.learn(Z[random_sample(len(Z), 2048, seed)])
 
-    def _score_block(self, Z: Floats, skips: int = 1) -> Floats:
-        return row_sums(self._index.nearest(Z, self.n_neighbors_, skips)[0]) / self.n_neighbors_
+    def _score_block(self, Z: Floats) -> Floats:
+        return row_sums(self._index.nearest(Z, self.n_neighbors_)[0]) / self.n_neighbors_
 
     def _blame_block(self, Z: Floats) -> Floats:
         # Whitening brings out the offsets that are small but run against a correlation.

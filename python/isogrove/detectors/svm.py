@@ -11,9 +11,9 @@ from sklearn.svm import OneClassSVM
 from isogrove._checks import check_choice, check_count, check_number
 from isogrove._types import Floats, Indices
 from isogrove.detectors.dense import rbf
-from isogrove.detectors.dense.blocks import map_blocks, product, squared_norms
+from isogrove.detectors.dense.blocks import product, squared_norms
 from isogrove.detectors.dense.detector import DenseDetector
-from isogrove.detectors.dense.quadratic import Covariance, QuadraticForm, leave_one_out
+from isogrove.detectors.dense.quadratic import Covariance, QuadraticForm
 from isogrove.detectors.dense.sampling import random_sample
 from isogrove.errors import InputError, Option
 from isogrove.storage import Array, Field, Part, Real, Saved, Text, Whole
@@ -73,7 +73,7 @@ class OneClassSVMDetector(DenseDetector):
     approximate : bool or "auto", default="auto"
         Expand the kernel over a random sample of the rows, sized for about 1,000 support
         vectors, so that time is linear in the rows. "auto" does so above 3,000 rows.
-    false_alarm_rate, contamination, threshold, columns, bad_cells, n_jobs
+    false_alarm_rate, novelty, contamination, threshold, columns, bad_cells, n_jobs
         As in `Detector`.
     random_state : int, RandomState or Generator, optional
         SubsampleNeighbors that sample.
@@ -207,22 +207,6 @@ class OneClassSVMDetector(DenseDetector):
         if self._kernel.name == "rbf":
             Z -= self._mixture().nearest_mean(Z)
         return self._blame_form.contributions(Z) + Z * Z
-
-    def _out_of_sample_scores(self, rows: Rows, seed: int) -> Floats:
-        n = len(rows)
-        # If nu is far above the false-alarm rate, the strangest rows all have the greatest weight.
-        # Refitting without one hardly moves the others, so it is enough to drop its term.
-        simple = self._kernel.name == "rbf" and self.nu >= 10 * self.false_alarm_rate
-        if not (simple and 5 * rows.width <= n <= self._fit_size(n) and len(self.support_) >= 10):
-            return super()._out_of_sample_scores(rows, seed)
-        mixture, Z = self._mixture(), self.support_vectors_
-        # Standardise each row by the mean and deviation of the others.
-        apart = np.clip(np.sqrt(leave_one_out(Z * Z, n)), np.abs(Z), self.standardizer_.unseen)
-        Z = np.copysign(apart, Z)
-        parts = map_blocks(lambda own: mixture.without(own, Z[own]), len(Z), len(Z), self.n_jobs)
-        scores = self._score(rows)
-        scores[self.support_] = np.maximum(scores[self.support_], np.concatenate(list(parts)))
-        return scores
 
     def _fold_clone(self) -> Self:
         clone = super()._fold_clone()

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from isogrove._checks import check_count, check_seed
+from isogrove._core import calibration_size
 from isogrove.detectors.base import Detector
-from isogrove.detectors.thresholds import calibration_size
 from isogrove.distributed import sampling
 from isogrove.distributed.worker import Snapshot
 from isogrove.errors import InputError, Option

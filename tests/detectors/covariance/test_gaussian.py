@@ -5,7 +5,7 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 
 import isogrove as ig
-from isogrove.detectors.dense.quadratic import MAX_SIZE, leave_one_out
+from isogrove.detectors.dense.quadratic import MAX_SIZE
 
 
 def table(n, d, seed=0):
@@ -52,12 +52,6 @@ def test_leaving_the_training_subspace_is_far(make):
 def test_a_narrow_column_counts_beside_a_wide_one(make):
     X = np.random.default_rng(0).normal(size=(2000, 2)) * [1e6, 1e-3]
     assert make(random_state=0).fit(X).anomaly_score([[0, 1]]) == pytest.approx(1000, rel=0.06)
-
-
-def test_leave_one_out_is_refitting_without_the_row():
-    X = table(15, 3)
-    refitted = [mahalanobis(X[[i]], np.delete(X, i, axis=0))[0] for i in range(15)]
-    assert_allclose(np.sqrt(leave_one_out(mahalanobis(X, X) ** 2, 15)), refitted)
 
 
 def test_a_wide_table_has_the_density_of_its_shrunken_covariance():

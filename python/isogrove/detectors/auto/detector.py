@@ -1,16 +1,15 @@
 """The default detector."""
 
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
 import numpy as np
 
-from isogrove._checks import check_choice
 from isogrove._types import Floats
 from isogrove.detectors.auto.reconstruction import LocalReconstruction
 from isogrove.detectors.auto.rescaling import discount_rare_flags, winsorize
 from isogrove.detectors.auto.trimmed import TrimmedModel
-from isogrove.detectors.dense.detector import InstanceBasedDetector
+from isogrove.detectors.dense.detector import DenseDetector
 from isogrove.storage import Field, OneOf, Part
 from isogrove.table import Rows
 
@@ -18,7 +17,7 @@ _FIT_ROWS = 8192  # a search among them takes a few microseconds
 
 
 @dataclass(eq=False, repr=False)
-class AutoDetector(InstanceBasedDetector):
+class AutoDetector(DenseDetector):
     """The most accurate detector on average, with nothing to tune.
 
     By default it expects anomalies among the training rows. It adds a row's distance to the bulk
@@ -44,9 +43,6 @@ class AutoDetector(InstanceBasedDetector):
     array([False,  True])
     """
 
-    _: KW_ONLY
-    novelty: bool = False
-
     # A fold's copy takes it over, to score on the same scale.
     _balance: float | None = field(default=None, init=False)
 
@@ -70,7 +66,6 @@ class AutoDetector(InstanceBasedDetector):
         )
 
     def _learn(self, rows: Rows, seed: int) -> None:
-        check_choice("novelty", self.novelty, (True, False))
         features = list(self.schema_.learned or ())
         clipped = winsorize(self.standardizer_, rows.dense())
         self.standardizer_ = discount_rare_flags(clipped, features)
@@ -82,9 +77,8 @@ class AutoDetector(InstanceBasedDetector):
             flags = [j for j, f in enumerate(features) if f.categories or f.style == "boolean"]
             self._model = TrimmedModel.learn(Z, flags, rng, self._balance)
 
-    def _score_block(self, Z: Floats, skips: int = 1) -> Floats:
-        model = self._model
-        return model.score(Z, skips) if isinstance(model, LocalReconstruction) else model.score(Z)
+    def _score_block(self, Z: Floats) -> Floats:
+        return self._model.score(Z)
 
     def _blame_block(self, Z: Floats) -> Floats:
         return self._model.blame(Z)

@@ -16,7 +16,6 @@ from isogrove.detectors.dense.blocks import by_column, product, squared_norms
 from isogrove.detectors.dense.detector import DenseDetector
 from isogrove.detectors.dense.quadratic import Covariance, QuadraticForm
 from isogrove.detectors.dense.sampling import random_sample
-from isogrove.detectors.thresholds import calibration_size
 from isogrove.errors import InputError, Option
 from isogrove.storage import Array, Field, List, Map, Maybe, Part, Real, Text
 from isogrove.table import Rows
@@ -25,7 +24,6 @@ MAX_WEIGHTS = 50_000_000
 _RATES = {"adam": 0.003, "sgd": 0.01}
 _DIVERGED = 100.0  # a network that outputs nothing has a loss of 1
 _FARTHEST = 0.01  # the share of training rows that does not widen the code's range
-_ROWS_A_COLUMN = 20  # with fewer, the network can learn its rows by heart
 _CELLS_A_WEIGHT = 20  # with this many, training rows score as new ones do
 
 # When ``epochs`` is not given:
@@ -61,10 +59,10 @@ class AutoencoderDetector(DenseDetector):
         The share of rows, drawn at random, that is held out for ``history_["val_loss"]``.
     verbose : bool, default=False
         Write each epoch's losses to standard error.
-    false_alarm_rate, contamination, threshold, columns, bad_cells, n_jobs
+    false_alarm_rate, novelty, contamination, threshold, columns, bad_cells, n_jobs
         As in `Detector`. Training uses one thread.
     random_state : int, RandomState or Generator, optional
-        SubsampleNeighbors the first weights, the split and the batches.
+        Draws the first weights, the split and the batches.
 
     Attributes
     ----------
@@ -242,40 +240,13 @@ class AutoencoderDetector(DenseDetector):
         # The code spreads one cell's fault over the errors of others; the second term locates it.
         return np.square(Z - self._forward(Z)) + self._blame_form.contributions(Z)
 
-    def _out_of_sample_scores(self, rows: Rows, seed: int) -> Floats:
-        n = len(rows)
-        if self._fit_size(n) < n:
-            return super()._out_of_sample_scores(rows, seed)
-        if n < _ROWS_A_COLUMN * rows.width:
-            return self._cross_validated_scores(rows, seed)
-        held_out = self._held_out(n, seed)
-        if len(held_out) >= calibration_size(self.false_alarm_rate) / 2:
-            return self._score(rows.take(held_out[self._calibration_sample(len(held_out), seed)]))
-        # Too few rows are held out to show the tail of the scores. So take the training rows'
-        # scores, and multiply them by how much higher the held-out rows score.
-        own = self._score(rows.take(self._calibration_sample(n, seed)))
+    def _influential_rows(self, n: int, seed: int) -> Indices:
         weights = sum(layer.size for layer in self.coefs_)
+        if self._fit_size(n) < n:
+            return super()._influential_rows(n, seed)
         if n * self.standardizer_.width >= _CELLS_A_WEIGHT * weights:
-            return own
-        validated = self
-        if len(held_out) < 0.05 * n:
-            validated = self._fold_clone()
-            validated.validation_split = 0.1
-            validated._fit(rows, seed)
-        # Automatic training skips the highest-scoring rows, so these are nearly out of sample
-        # already, and get only the fourth root of that factor.
-        return own * float(
-            validated._optimism(rows, seed) ** (0.25 if self.epochs is None else 1.0)
-        )
-
-    def _optimism(self, rows: Rows, seed: int) -> float:
-        """How many times higher the held-out rows score than the others, in their upper halves."""
-        scores, held_out = self._score(rows), self._held_out(len(rows), seed)
-        fresh, own = (
-            np.quantile(part, np.linspace(0.5, 0.95, 10)).sum()
-            for part in (scores[held_out], np.delete(scores, held_out))
-        )
-        return float(fresh / own) if fresh > own > 0 else 1.0
+            return np.arange(0)
+        return np.delete(np.arange(n), self._held_out(n, seed))
 
     def _fold_clone(self) -> Self:
         clone = super()._fold_clone()

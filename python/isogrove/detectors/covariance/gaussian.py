@@ -6,13 +6,15 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import chdtrc
 
-from isogrove._types import Flags, Floats, Indices
+from isogrove._types import Floats, Indices
 from isogrove.detectors.covariance.distance import Distance, training_covariance
 from isogrove.detectors.dense.blocks import by_column
 from isogrove.detectors.dense.detector import DenseDetector
-from isogrove.detectors.dense.quadratic import Covariance, check_size, leave_one_out
+from isogrove.detectors.dense.quadratic import Covariance, check_size
 from isogrove.storage import Field, Fields, Part
 from isogrove.table import Rows
+
+_ROWS_A_COLUMN = 200  # with this many, training rows score as new ones do
 
 
 @dataclass(eq=False, repr=False)
@@ -24,7 +26,7 @@ class GaussianDetector(DenseDetector):
 
     Parameters
     ----------
-    false_alarm_rate, contamination, threshold, columns, bad_cells, n_jobs
+    false_alarm_rate, novelty, contamination, threshold, columns, bad_cells, n_jobs
         As in `Detector`.
     random_state : int, RandomState or Generator, default=0
         SubsampleNeighbors the rows that set the threshold. Scores do not depend on it.
@@ -111,22 +113,5 @@ class GaussianDetector(DenseDetector):
         Z = by_column(np.divide, Z, np.where(scale > 0, scale, 1.0), out=Z)
         return np.add(blame, np.square(Z, out=Z), out=blame)
 
-    def _out_of_sample_scores(self, rows: Rows, seed: int) -> Floats:
-        n = self._covariance.n
-        if n < 3 or self._covariance.underdetermined:
-            return self._cross_validated_scores(rows, seed)
-        which = self._calibration_sample(len(rows), seed)
-        scores = self._score(rows.take(which))
-        in_support, consistency = self._support(which)
-        squared = scores * scores * consistency * in_support
-        left_out: Floats = np.maximum(np.sqrt(leave_one_out(squared, n) / consistency), scores)
-        # A row that is alone in some direction has no finite distance from the others.
-        alone = squared * n > (1 - 1e-6) * (n - 1) ** 2
-        if np.count_nonzero(alone) < self.false_alarm_rate * len(scores) / 2:
-            return left_out
-        left_out = np.sort(np.where(alone, scores, left_out))
-        return np.maximum(left_out, self._cross_validated_scores(rows, seed))
-
-    def _support(self, which: slice | Indices) -> tuple[Flags | bool, float]:
-        """Which of these training rows gave the covariance, and its consistency factor."""
-        return True, 1.0
+    def _influential_rows(self, n: int, seed: int) -> Indices:
+        return np.arange(n if n < _ROWS_A_COLUMN * self.standardizer_.width else 0)

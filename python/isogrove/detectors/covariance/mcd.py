@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtr, chdtri
 
 from isogrove._checks import check_number
-from isogrove._types import Flags, Floats, Indices
+from isogrove._types import Flags, Floats
 from isogrove.detectors.covariance.fastmcd import best_subset
 from isogrove.detectors.covariance.gaussian import GaussianDetector
 from isogrove.detectors.dense.blocks import map_blocks
@@ -34,7 +34,7 @@ class MCDDetector(GaussianDetector):
     support_fraction : float, optional
         The share of the rows in the subset, from 0.5 to 1. By default there are
         ``(rows + columns + 1) // 2``, which resists the most outliers.
-    false_alarm_rate, contamination, threshold, columns, bad_cells, n_jobs
+    false_alarm_rate, novelty, contamination, threshold, columns, bad_cells, n_jobs
         As in `Detector`.
     random_state : int, RandomState or Generator, optional
         SubsampleNeighbors the subsets that the search starts from.
@@ -119,9 +119,6 @@ class MCDDetector(GaussianDetector):
         cut = chdtri(rank, 1 - _KEPT) * _consistency(h / n, rank)
         kept = np.concatenate(list(parts)) <= cut
         return raw, kept, _consistency(_KEPT, rank)
-
-    def _support(self, which: slice | Indices) -> tuple[Flags, float]:
-        return self.support_[which], self.consistency_
 
 
 def _gaussian(Z: Floats, chosen: Flags, extra: Floats) -> tuple[Floats, Covariance]:

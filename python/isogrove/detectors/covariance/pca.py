@@ -7,12 +7,10 @@ from typing import ClassVar, Self
 import numpy as np
 
 from isogrove._checks import check_choice, check_count, check_number
-from isogrove._types import Floats
+from isogrove._types import Floats, Indices
 from isogrove.detectors.covariance.distance import Distance, training_covariance
-from isogrove.detectors.dense.blocks import single_blas, squared_norms
 from isogrove.detectors.dense.detector import DenseDetector
-from isogrove.detectors.dense.quadratic import Covariance, check_size, leave_one_out
-from isogrove.detectors.thresholds import calibration_size
+from isogrove.detectors.dense.quadratic import Covariance, check_size
 from isogrove.errors import InputError, Option
 from isogrove.storage import Field, Part, Whole
 from isogrove.table import Rows
@@ -21,7 +19,6 @@ _STANDS_OUT = 1.5  # times the mean variance; two columns reach it at a correlat
 # With this many rows a column, training rows score as new ones do. It takes more where the last
 # component kept is not clearly larger than the next.
 _ROWS_A_COLUMN = {True: 200, False: 2000}
-_DOWNDATE_WIDTH = 500  # beyond it, the matrices of all folds at once take too much memory
 
 
 @dataclass(eq=False, repr=False)
@@ -38,7 +35,7 @@ class PCADetector(DenseDetector):
         Divide each column by its deviation. Otherwise scores are in the columns' own unit.
     distance : {"norm", "mahalanobis"}, default="norm"
         The length of what is left, or its Mahalanobis distance within the residual space.
-    false_alarm_rate, contamination, threshold, columns, bad_cells, n_jobs
+    false_alarm_rate, novelty, contamination, threshold, columns, bad_cells, n_jobs
         As in `Detector`.
     random_state : int, RandomState or Generator, default=0
         Draws the rows that set the threshold.
@@ -147,45 +144,10 @@ class PCADetector(DenseDetector):
             blame /= max(noise, covariance.regularized()[1])
         return blame
 
-    def _out_of_sample_scores(self, rows: Rows, seed: int) -> Floats:
-        n, width = len(rows), self.standardizer_.width
+    def _influential_rows(self, n: int, seed: int) -> Indices:
         variances, kept = self._covariance.variances, self.n_components_
         clear_cut = not kept or variances[kept - 1] > 2 * variances[kept:].max(initial=0)
-        if n >= _ROWS_A_COLUMN[bool(clear_cut)] * width:
-            return self._score(rows.take(self._calibration_sample(n, seed)))
-        nearly_square = 2 < n < 2 * width and not self._covariance.underdetermined
-        if self.distance == "mahalanobis" and nearly_square:
-            # A fold may be short enough to be shrunk, and would score on another scale. The
-            # whole Mahalanobis distance has a closed form, and is no less than the residual's.
-            squared = self._apply(self._covariance.mahalanobis().squared, rows)
-            return np.sqrt(leave_one_out(squared, n))
-        plain = self.standardizer_.linear and width <= _DOWNDATE_WIDTH and self.distance == "norm"
-        if plain and n >= max(2 * width, 20):
-            return self._downdated_scores(rows, seed)
-        return self._cross_validated_scores(rows, seed)
-
-    def _downdated_scores(self, rows: Rows, seed: int) -> Floats:
-        """Cross-validate all folds at once, by taking each one's share out of ``Z' Z``."""
-        n, width, folds = len(rows), rows.width, 5 if len(rows) >= 200 else 10
-        size = min(n, calibration_size(self.false_alarm_rate)) // folds
-        held_out = rows.take(np.random.default_rng(seed).choice(n, folds * size, replace=False))
-        Z = self._matrix(held_out).reshape(folds, size, width)
-        means = -np.einsum("fij->fj", Z)[:, None] / (n - size)
-        with single_blas():
-            scatters = (n - 1) * self._covariance.matrix() - Z.transpose(0, 2, 1) @ Z
-            scatters -= (n - size) * means.transpose(0, 2, 1) * means
-            variances = np.einsum("fjj->fj", scatters)[:, None] / (n - size - 1)
-            if variances.min() < 1e-9:  # a constant column, in the table or without some fold
-                return self._cross_validated_scores(rows, seed)
-            weights = (
-                variances**-0.5 if self.standardize else 1 / self._covariance.scale[None, None]
-            )
-            axes = np.linalg.eigh(scatters * weights * weights.transpose(0, 2, 1))[1]
-            axes = axes[:, :, : width - self.n_components_] * weights.transpose(0, 2, 1)
-            left = ((Z - means) @ axes).reshape(folds * size, -1)
-        return self._at_least_in_sample(
-            np.sqrt(squared_norms(left)) * self._distance.unit, held_out
-        )
+        return np.arange(n if n < _ROWS_A_COLUMN[bool(clear_cut)] * self.standardizer_.width else 0)
 
     def _fold_clone(self) -> Self:
         clone = super()._fold_clone()

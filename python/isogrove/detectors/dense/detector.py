@@ -1,12 +1,10 @@
-"""The bases of the methods that need a complete, finite, standardised float64 matrix."""
+"""The base of the methods that need a complete, finite, standardised float64 matrix."""
 
-import copy
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -14,9 +12,8 @@ from scipy import sparse
 from isogrove._types import Floats, Indices
 from isogrove.detectors.base import Detector
 from isogrove.detectors.dense.blocks import check_jobs, row_sums, single_blas, stack_blocks
-from isogrove.detectors.dense.sampling import random_sample, stratified_sample
+from isogrove.detectors.dense.sampling import random_sample
 from isogrove.detectors.dense.standardizer import InfiniteCellError, Standardizer
-from isogrove.detectors.thresholds import calibration_size
 from isogrove.errors import InputError, Option
 from isogrove.storage import Field, Fields, Part
 from isogrove.table import BadCellsWarning, Rows
@@ -31,9 +28,6 @@ class DenseDetector(Detector):
     ``_blame_block``. Several threads work on blocks at once, and must not change the detector.
     They multiply with ``blocks.product``, so that a row's score is the same in any batch.
 
-    A method that learns from only ``_fit_size`` rows is calibrated on the others. One that learns
-    from all is cross-validated, unless it overrides ``_out_of_sample_scores`` with a closed form.
-
     Attributes
     ----------
     standardizer_ : Standardizer
@@ -41,6 +35,7 @@ class DenseDetector(Detector):
     """
 
     false_alarm_rate: float = 0.01
+    novelty: bool = False
     contamination: float | None = None
     threshold: float | None = None
     columns: dict[Any, str] | None = None
@@ -79,9 +74,9 @@ class DenseDetector(Detector):
         """How many numbers ``_score_block`` holds for each row, which sets a block's length."""
         return self.standardizer_.width
 
-    def _fold_clone(self) -> Self:
-        """Return a copy to fit on one fold, on which a method may pin the choices of its fit."""
-        return copy.copy(self)
+    def _influential_rows(self, n: int, seed: int) -> Indices:
+        size = self._fit_size(n)
+        return random_sample(n, size, seed) if size < n else np.arange(n)
 
     def _accepted(self, rows: Rows) -> Rows:
         check_jobs(self.n_jobs)
@@ -122,41 +117,6 @@ class DenseDetector(Detector):
             return weights * (scores / totals)[:, None]
 
         return self._apply(divide, rows)
-
-    def _out_of_sample_scores(self, rows: Rows, seed: int) -> Floats:
-        n, wanted = len(rows), calibration_size(self.false_alarm_rate)
-        size = self._fit_size(n)
-        if n - size < min(wanted, n // 4) or size >= n:
-            return self._cross_validated_scores(rows, seed)
-        unused = np.delete(np.arange(n), random_sample(n, size, seed))
-        return self._score(rows.take(unused[random_sample(len(unused), wanted, seed)]))
-
-    def _cross_validated_scores(self, rows: Rows, seed: int) -> Floats:
-        """Score rows with copies of this detector, standardising included, fitted without them."""
-        n, wanted = len(rows), calibration_size(self.false_alarm_rate)
-        if n < 3:
-            return self._score(rows)
-        order = np.random.default_rng(seed).choice(n, min(n, wanted), replace=False)
-        # Short tables get more folds, because each row that a copy lacks makes it worse.
-        fold = min(max(n // (5 if n >= 200 else 10), 1), wanted)
-        scores = []
-        for start in range(0, len(order), fold):
-            held_out = order[start : start + fold]
-            clone = self._fold_clone()
-            clone._fit(rows.take(np.delete(np.arange(n), held_out)), seed)
-            scores.append(clone._score(rows.take(held_out)))
-        return self._at_least_in_sample(np.concatenate(scores), rows.take(order))
-
-    def _at_least_in_sample(self, scores: Floats, rows: Rows) -> Floats:
-        """Raise each quantile of the rows' out-of-sample scores to that of their own scores.
-
-        Tied rows can score a little higher here than in every fold, and would all be flagged.
-        """
-        return np.maximum(np.sort(scores), np.sort(self._score(rows)))
-
-    def _calibration_sample(self, n: int, seed: int) -> slice | Indices:
-        """Choose as many of ``n`` rows as the false-alarm rate needs."""
-        return stratified_sample(n, calibration_size(self.false_alarm_rate), seed)
 
     def _matrix(self, rows: Rows) -> Floats:
         """Standardise all of ``rows`` into one new matrix."""
@@ -211,20 +171,3 @@ class DenseDetector(Detector):
     def _column_of(self, feature: int) -> str | int:
         source, names = self.schema_.features[feature].source, self.schema_.names
         return source if names is None else names[source]
-
-
-class InstanceBasedDetector(DenseDetector):
-    """A detector that keeps its training rows, and so can leave one out without a second fit."""
-
-    @abstractmethod
-    def _score_block(self, Z: Floats, skips: int = 1) -> Floats:
-        """Score each row as if up to ``skips`` copies of it were not among the kept rows."""
-
-    def _out_of_sample_scores(self, rows: Rows, seed: int) -> Floats:
-        n, size = len(rows), self._fit_size(len(rows))
-        # On a short table, a row's part in the mean and deviation lowers its score too.
-        if n > 2 * size or size < max(200, 20 * self.standardizer_.width):
-            return super()._out_of_sample_scores(rows, seed)
-        kept = rows.take(random_sample(n, size, seed)).take(self._calibration_sample(size, seed))
-        # One copy is the row itself, and any row that is scored passes over one more.
-        return self._apply(partial(self._score_block, skips=2), kept)

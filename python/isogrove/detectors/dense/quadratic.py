@@ -170,11 +170,5 @@ def check_size(n: int, width: int) -> None:
         )
 
 
-def leave_one_out(squared: Floats, n: int) -> Floats:
-    """Turn squared Mahalanobis distances of fitted rows into those from the other ``n - 1``."""
-    room = np.maximum(1 - squared * (n / (n - 1) ** 2), FLAT)
-    return squared * (n**2 * (n - 2) / (n - 1) ** 3) / room
-
-
 def _scale(variances: Floats, given: Floats | None) -> Floats:
     return np.sqrt(variances) if given is None else np.where(variances > 0, given, 0.0)

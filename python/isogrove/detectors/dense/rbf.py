@@ -30,12 +30,6 @@ class Mixture:
             scores[far] = _minus_log_sum(exponents[far])
         return np.maximum(scores, 0.0)
 
-    def without(self, own: slice, Z: Floats) -> Floats:
-        """Return ``minus_log`` of rows that stand for the vectors ``own``, each less its term."""
-        exponents = _lifted(Z) @ self.exponents
-        np.fill_diagonal(exponents[:, own], -np.inf)
-        return _minus_log_sum(exponents) + np.log1p(-self.weights[own])
-
     def nearest_mean(self, Z: Floats) -> Floats:
         """Return the mean of the vectors, weighted by their terms for each row."""
         terms = _relative_terms(product(_lifted(Z), self.exponents))[1]

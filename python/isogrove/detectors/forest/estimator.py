@@ -9,16 +9,15 @@ import numpy as np
 from isogrove import _core
 from isogrove._checks import check_count
 from isogrove._types import Floats, Indices
+from isogrove.detectors.calibration import contamination_threshold
 from isogrove.detectors.forest import features, importing, settings
 from isogrove.detectors.forest.fitted import FittedForest
 from isogrove.detectors.forest.settings import threads_for
 from isogrove.detectors.forest.stream import Stream
-from isogrove.detectors.thresholds import calibration_size, fresh_cut, training_cut
 from isogrove.storage import Field, Fields, Flag, Maybe, Part, Tuple, Whole
 from isogrove.table import Rows, Schema
 from isogrove.table.ranges import Usual
 
-_MAX_CALIBRATION = 2**24
 _MAX_WEIGHTED_SAMPLE = 2**20  # rows drawn by weight to find a contamination cut
 
 
@@ -58,6 +57,8 @@ class IsolationForest(FittedForest):
         Shorten the paths of a row that lies outside the training range of any feature.
     false_alarm_rate : float
         The share of new, normal rows to flag, unless ``contamination`` or ``threshold`` is given.
+    novelty : bool
+        True says that every training row is normal, so all of them set the threshold.
     threshold : float, optional
         Flag scores above this, and skip the calibration.
     reservoir_size : int
@@ -83,6 +84,7 @@ class IsolationForest(FittedForest):
         "stream": Field("_stream", Maybe(Part(Stream, features="features"))),
     }
 
+    _isolation_scores = True
     _seed: int
     _sampling: tuple[int, bool] | None  # the rows and bootstrap that give estimators_samples_
     _stream: Stream | None
@@ -104,6 +106,7 @@ class IsolationForest(FittedForest):
         leaf_adjustment: bool = True,
         range_guard: bool = True,
         false_alarm_rate: float = 0.01,
+        novelty: bool = False,
         threshold: float | None = None,
         reservoir_size: int = 4096,
         columns: dict[Any, str] | None = None,
@@ -123,6 +126,7 @@ class IsolationForest(FittedForest):
         self.leaf_adjustment = leaf_adjustment
         self.range_guard = range_guard
         self.false_alarm_rate = false_alarm_rate
+        self.novelty = novelty
         self.threshold = threshold
         self.reservoir_size = reservoir_size
         self.columns = columns
@@ -179,7 +183,7 @@ class IsolationForest(FittedForest):
                 rows, self._sampling = self._stream.rows, None
                 self.schema_ = replace(self.schema_, usual=Usual.learn(rows))
                 if held_out is not None and self._calibrates():
-                    self.threshold_ = fresh_cut(self._score(held_out), self.false_alarm_rate)
+                    self.threshold_ = self._threshold_for(self._score(held_out))
                 else:
                     self._set_threshold(rows, self._seed)
         return self
@@ -256,7 +260,7 @@ class IsolationForest(FittedForest):
             # older trees can score it higher. New rows score no lower than the training rows do,
             # so the training rows' cut is a lower bound.
             seen = rows.take(self._draw(rows, weights, self._calibration_size()))
-            floor = fresh_cut(self._score(seen), self.false_alarm_rate)
+            floor = self._threshold_for(self._score(seen))
             self.threshold_ = max(self.threshold_, floor)
 
     def _check_own_trees(self) -> None:
@@ -270,6 +274,7 @@ class IsolationForest(FittedForest):
         return _core.sampled_rows(len(rows), options, weights).astype(np.intp)
 
     def _out_of_sample_scores(self, rows: Rows, seed: int, weights: Floats | None = None) -> Floats:
+        """The core holds the rows out, so that C gets the same threshold."""
         options = self._options(rows, weights)
         options.sample_size = self.max_samples_
         return self._forest.fresh_scores(
@@ -277,7 +282,7 @@ class IsolationForest(FittedForest):
         )
 
     def _calibration_size(self) -> int:
-        return min(calibration_size(self.false_alarm_rate), _MAX_CALIBRATION)
+        return _core.calibration_size(self.false_alarm_rate)
 
     def _fixed_threshold(self) -> float | None:
         auto = isinstance(self.contamination, str) and self.contamination == "auto"
@@ -291,11 +296,11 @@ class IsolationForest(FittedForest):
             self._set_threshold(rows, self._seed)
         elif self._calibrates():
             scores = self._out_of_sample_scores(rows, self._seed, weights)
-            self.threshold_ = fresh_cut(scores, self.false_alarm_rate)
+            self.threshold_ = self._threshold_for(scores)
         else:
             drawn = self._draw(rows, weights, max(len(rows), _MAX_WEIGHTED_SAMPLE))
             scores = self._score(rows)[drawn]
-            self.threshold_ = training_cut(scores, self.contamination)
+            self.threshold_ = contamination_threshold(scores, self.contamination)
             self.flagged_rate_ = float(np.mean(scores > self.threshold_))
 
     def _adopt(self, forest: _core.Forest, schema: Schema, threshold: float) -> None:

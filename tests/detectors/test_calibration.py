@@ -6,15 +6,19 @@ from numpy.testing import assert_array_equal
 from scipy import stats
 
 import isogrove as ig
-from isogrove.detectors.thresholds import fresh_cut, training_cut
+from isogrove import _core
+from isogrove.detectors.calibration import contamination_threshold
 
 
-@pytest.mark.parametrize("source", [stats.norm(), stats.expon(), stats.lognorm(1)])
+@pytest.mark.parametrize("source", [stats.norm(10), stats.expon(), stats.lognorm(1)])
 @pytest.mark.parametrize(
     ("n", "rate", "error"), [(99, 0.01, 0.1), (1000, 0.01, 0.1), (30, 0.2, 0.1), (30, 0.01, 0.8)]
 )
 def test_the_fresh_cut_is_passed_at_its_rate(source, n, rate, error):
-    cuts = [fresh_cut(scores, rate) for scores in source.rvs((1000, n), random_state=0)]
+    cuts = [
+        _core.threshold_for(scores, rate, True, False)
+        for scores in source.rvs((1000, n), random_state=0)
+    ]
     assert source.sf(cuts).mean() == pytest.approx(rate, rel=error)
 
 
@@ -23,7 +27,7 @@ def test_the_training_cut_flags_the_nearest_count_that_ties_allow():
     for _ in range(500):
         n, share = rng.integers(2, 60), rng.uniform(0, 0.5)
         scores = rng.integers(0, rng.integers(1, 40), n).astype(float)
-        flagged = np.count_nonzero(scores > training_cut(scores, share))
+        flagged = np.count_nonzero(scores > contamination_threshold(scores, share))
         possible = np.count_nonzero(scores > np.unique(scores)[:, None], axis=1)
         assert abs(flagged - share * n) <= np.abs(possible - share * n).min() + 1
 

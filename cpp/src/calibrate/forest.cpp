@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "grow/grow.hpp"
+#include "isogrove/calibration.hpp"
 #include "model/validate.hpp"
 #include "score/score.hpp"
 #include "state.hpp"
@@ -12,7 +13,6 @@
 namespace isogrove {
 namespace {
 
-constexpr std::size_t kFolds = 5;
 constexpr std::size_t kWorthLevels = 400;  // fewer rows are walked sooner than levels are packed
 
 void add_scores(const score::Packed& packed, const Table& table,
@@ -74,46 +74,26 @@ std::vector<double> Forest::fresh_scores(const Table& table, const Options& aske
   population.to_rows(rows, 0.5);
   if (size == options.sample_size) {  // the forest ignores the rows' order, and so must the folds
     add_scores(state_->packed(), table, rows, scores, run);
-    if (size == 1) return scores;
     std::vector<std::pair<double, std::size_t>> ranked(size);
     for (std::size_t i = 0; i < size; ++i) ranked[i] = {scores[i], rows[i]};
     std::sort(ranked.begin(), ranked.end());
     for (std::size_t i = 0; i < size; ++i) rows[i] = ranked[i].second;
     scores.clear();
   }
-  grow::Random random = grow::stream(options.seed, 0, grow::kCalibration);
-  for (std::size_t i = 0; i + 1 < size; ++i) std::swap(rows[i], rows[i + random.below(size - i)]);
-  const std::size_t fold = std::min(count, (size + kFolds - 1) / kFolds);
-  for (std::size_t first = 0; first < std::min(count, size); first += fold) {
-    const auto begin = rows.begin() + static_cast<std::ptrdiff_t>(first);
-    const auto end = begin + static_cast<std::ptrdiff_t>(std::min(fold, size - first));
-    std::vector<std::size_t> others(rows.begin(), begin);
-    others.insert(others.end(), end, rows.end());
-
-    const Model held_out = grow::grow(table, grow::Population(std::move(others)), options, run);
-    const score::Packed packed(
-        held_out, fold < kWorthLevels ? platform::Isa::portable : platform::active_isa());
-    add_scores(packed, table, {begin, end}, scores, run);
+  for (Fold& fold : folds(table, rows, count, options.seed)) {
+    const Model model = grow::grow(table, grow::Population(std::move(fold.training)), options, run);
+    const bool few = fold.held_out.size() < kWorthLevels;
+    const score::Packed packed(model, few ? platform::Isa::portable : platform::active_isa());
+    add_scores(packed, table, fold.held_out, scores, run);
   }
+  if (scores.empty()) add_scores(state_->packed(), table, rows, scores, run);
   return scores;
 }
 
 void Forest::calibrate(const Table& table, const Options& options, double false_alarm_rate,
                        const Run& run) {
-  if (!(false_alarm_rate > 0 && false_alarm_rate < 1)) {
-    throw std::invalid_argument("false_alarm_rate must be between 0 and 1; got " +
-                                std::to_string(false_alarm_rate));
-  }
-  const double count = std::min(std::ceil(200 / false_alarm_rate), 1e12);
-  std::vector<double> scores = fresh_scores(table, options, static_cast<std::size_t>(count), run);
-  // The k-th of n scores is passed by 1 - k / (n + 1) of new ones, on average.
-  const auto n = static_cast<double>(scores.size());
-  const double rank = std::clamp((1 - false_alarm_rate) * (n + 1), 1.0, n) - 1;
-  const auto below = scores.begin() + static_cast<std::ptrdiff_t>(rank);
-  std::nth_element(scores.begin(), below, scores.end());
-  const double above =
-      below + 1 == scores.end() ? *below : *std::min_element(below + 1, scores.end());
-  threshold = *below + (rank - std::floor(rank)) * (above - *below);
+  threshold = threshold_for(fresh_scores(table, options, calibration_size(false_alarm_rate), run),
+                            {false_alarm_rate, options.novelty}, ScoreScale::isolation);
 }
 
 }  // namespace isogrove
