@@ -96,6 +96,41 @@ def unpack(data: bytes, /) -> dict[str, bytes]: ...
 def read_file(path: str | PathLike[str], /) -> bytes: ...
 def write_file(path: str | PathLike[str], data: bytes, /) -> None: ...
 
+class InfiniteCellError(ValueError): ...
+
+class OneHot:
+    feature: int
+    codes: Floats
+    columns: Floats
+
+class Scales:
+    placeholder: Floats
+    stand_in: Floats
+    knee: Floats
+    centre: Floats
+    scale: Floats
+    jump: Floats
+    surprise: Floats
+    unusual_fill: Floats
+    precision: Floats
+    max_surprise: float
+    clip: float
+    one_hots: list[OneHot]
+
+class Scaler:
+    def __init__(self, scales: Scales, /) -> None: ...
+    @staticmethod
+    def from_bytes(data: bytes, /) -> Scaler: ...
+    def to_bytes(self) -> bytes: ...
+    def scales(self) -> Scales: ...
+    @property
+    def features(self) -> int: ...
+    @property
+    def width(self) -> int: ...
+    def apply(self, data: Any, first: int, count: int, single: bool, /) -> NDArray[Any]: ...
+
+def column_moments(data: Any, /) -> tuple[Floats, Floats, Floats, Floats]: ...
+
 TIME_OF_DAY: int
 BAD_CELL: int
 

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from isogrove import _core
 from isogrove._types import Floats, Indices
 from isogrove.storage import Array, Saved, Whole
 
@@ -52,12 +53,11 @@ class Expansion(Saved):
         columns /= np.sqrt(shares @ np.square(columns[:-1]).sum(axis=1)) or 1.0
         return cls(feature, codes, columns)
 
-    def expand(self, values: Floats) -> Floats:
-        """Return the columns for these codes."""
-        values = _gaps_last(values)
-        places = np.searchsorted(self.codes, values)
-        places[self.codes.take(places, mode="clip") != values] = len(self.codes)
-        return self.columns.take(places, axis=0)
+    def compiled(self) -> _core.OneHot:
+        """Return this as the scaler takes it."""
+        one_hot = _core.OneHot()
+        one_hot.feature, one_hot.codes, one_hot.columns = self.feature, self.codes, self.columns
+        return one_hot
 
     def nearest(self, columns: Floats) -> Floats:
         """Return the codes that are nearest to these columns."""

@@ -6,13 +6,11 @@ from typing import ClassVar
 import numpy as np
 
 from isogrove._types import Floats
-from isogrove.detectors.dense.blocks import by_column, map_blocks, product_norms, stack_blocks
+from isogrove.detectors.dense.blocks import by_column, map_blocks, stack_blocks
 from isogrove.detectors.dense.quadratic import Covariance, QuadraticForm, check_size
-from isogrove.detectors.dense.standardizer import LARGEST, Standardizer, centred
+from isogrove.detectors.dense.standardizer import Standardizer
 from isogrove.storage import Array, Maybe, Part, Real, Saved
 from isogrove.table import Rows
-
-_TRUSTED = LARGEST / 1e10  # a larger distance may come from a cell that standardising would clip
 
 
 @dataclass
@@ -38,35 +36,12 @@ class Distance(Saved):
         return Z if self.centre is None else by_column(np.subtract, Z, self.centre, out=Z)
 
     def of_rows(self, rows: Rows, standardizer: Standardizer, n_jobs: int | None) -> Floats:
-        """Return the distance of rows that are not yet standardised.
-
-        Where standardising is linear, it is merged into the form, which saves two passes. A
-        missing or infinite cell then shows in the result, and its block is standardised after all.
-        """
-        form, n, width = self.form, len(rows), standardizer.width
+        """Return the distance of rows that are not yet standardised."""
 
         def standardized(block: slice) -> Floats:
             return self(standardizer.transform(rows, block))
 
-        # A column whose weights are all 0 would hide its missing cells.
-        if not (standardizer.linear and form.diagonal is None and form.factor.any(axis=1).all()):
-            return stack_blocks(standardized, n, width, n_jobs)
-        with np.errstate(all="ignore"):
-            factor, centre = form.factor / standardizer.scale[:, None], standardizer.centre
-            if self.centre is not None:
-                centre = centre + standardizer.scale * self.centre
-        distances = np.empty(n)
-
-        def merged(block: slice) -> None:
-            with np.errstate(all="ignore"):
-                roots = np.sqrt(product_norms(centred(rows.take(block), centre), factor))
-                np.multiply(roots, self.unit, out=distances[block])
-            if not roots.max() < _TRUSTED:
-                np.copyto(distances[block], standardized(block), where=~(roots < _TRUSTED))
-
-        for _ in map_blocks(merged, n, width, n_jobs):
-            pass
-        return distances
+        return stack_blocks(standardized, len(rows), standardizer.width, n_jobs)
 
 
 def training_covariance(
@@ -82,8 +57,6 @@ def training_covariance(
         Z = standardizer.transform(rows, block)
         return Z.T @ Z
 
-    scatter = standardizer.scatter
-    if scatter is None:
-        parts = map_blocks(part, n, min(width, 64), n_jobs)
-        scatter = sum(parts, np.diag(n * standardizer.lost_variance()))
+    parts = map_blocks(part, n, min(width, 64), n_jobs)
+    scatter = sum(parts, np.diag(n * standardizer.lost_variance()))
     return Covariance.of_scatter(scatter, n, scale)

@@ -9,11 +9,12 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
+from isogrove._core import InfiniteCellError
 from isogrove._types import Floats, Indices
 from isogrove.detectors.base import Detector
 from isogrove.detectors.dense.blocks import check_jobs, row_sums, single_blas, stack_blocks
 from isogrove.detectors.dense.sampling import random_sample
-from isogrove.detectors.dense.standardizer import InfiniteCellError, Standardizer
+from isogrove.detectors.dense.standardizer import Standardizer
 from isogrove.errors import InputError, Option
 from isogrove.storage import Field, Fields, Part
 from isogrove.table import BadCellsWarning, Rows
@@ -91,9 +92,7 @@ class DenseDetector(Detector):
         features = self.schema_.learned or ()
         categories = [j for j, feature in enumerate(features) if feature.categories]
         with single_blas(), self._naming_infinities():
-            self.standardizer_ = Standardizer.learn(
-                rows, categories, self.n_jobs, self._robust, self._wants_scatter
-            )
+            self.standardizer_ = Standardizer.learn(rows, categories, self._robust)
             if (size := self._fit_size(len(rows))) < len(rows):
                 rows = rows.take(random_sample(len(rows), size, seed))
             self._learn(rows, seed)

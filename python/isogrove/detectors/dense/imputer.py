@@ -6,9 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from isogrove._checks import check_count
 from isogrove._types import Flags, Floats, Indices
-from isogrove.detectors.dense.blocks import product
 from isogrove.storage import Array, Maybe, Real, Saved
 
 MAX_WIDTH = 128  # wider tables take the centre: a row's regression costs the cube of its gaps
@@ -20,7 +18,7 @@ _MARGIN = 1.5  # new rows pass the training rows' greatest surprise, but not by 
 
 @dataclass
 class Imputer(Saved):
-    """Fills a gap with its conditional mean under a Gaussian, and says which gaps are unusual.
+    """What the scaler needs to give a gap its conditional mean, and to tell an unusual one.
 
     A row's *surprise* is minus the log of the chance of its gaps, taken as independent.
     """
@@ -51,24 +49,14 @@ class Imputer(Saved):
             max_surprise = min(max_surprise, surprise.sum() - surprise.min() / 2)
         return cls(rates, max_surprise, None if sample is None else _precision(sample))
 
-    def fill(self, Z: Floats, missing: Flags) -> Flags:
-        """Fill the gaps of ``Z`` in place, and return those that are unusual."""
-        Z[missing] = 0
-        if self.precision is not None:
-            known = np.clip(Z, -self.clip, self.clip)
-            for rows, columns, values, _ in _regressions(known, missing, self.precision):
-                Z[rows, columns] = values
-        too_many = np.einsum("ij,j->i", missing * 1.0, _surprise(self.rates)) > self.max_surprise
-        return missing & ((self.rates == 0) | too_many[:, None])  # type: ignore[no-any-return]
+    @property
+    def surprise(self) -> Floats:
+        """Of a gap in each column; 0 where training had none."""
+        return _surprise(self.rates)
 
     def lost_variance(self) -> Floats:
         """Return what each column's variance lacks because its gaps hold their expected values."""
         return self.rates if self.precision is None else self.rates / self.precision.diagonal()
-
-    def _check_loaded(self) -> None:
-        if self.precision is not None:
-            check_count("the width of the precision matrix", len(self.precision), 1, MAX_WIDTH)
-            np.linalg.cholesky(self.precision)  # then every row's regression can be solved
 
 
 def _surprise(rates: Floats) -> Floats:
@@ -80,7 +68,7 @@ def _regressions(
 ) -> Iterator[tuple[Indices, Indices, Floats, Floats]]:
     """Group rows by their number of gaps; yield the gaps' cells, means and precision matrices."""
     counts = missing.sum(axis=1)
-    gradient = product(known, precision)
+    gradient = known @ precision
     for count in np.unique(counts[counts > 0]):
         rows = np.flatnonzero(counts == count)
         columns = np.nonzero(missing[rows])[1].reshape(-1, count)
