@@ -2,26 +2,12 @@
 
 #include <pybind11/stl.h>
 
-#include "table.hpp"
+#include "calls.hpp"
 
 namespace isogrove::python {
 namespace {
 
-template <class T>
-using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
 using Weights = std::optional<Array<double>>;
-using FeatureFields = std::tuple<std::string, std::string, decltype(Feature::categories), double,
-                                 double, double, std::string>;
-
-template <class T>
-py::array_t<T> to_array(const std::vector<T>& items) {
-  return py::array_t<T>(static_cast<py::ssize_t>(items.size()), items.data());
-}
-
-template <class T>
-std::vector<T> to_vector(const Array<T>& items) {
-  return {items.data(), items.data() + items.size()};
-}
 
 const double* weights_for(const Weights& weights, std::size_t rows) {
   if (!weights) return nullptr;
@@ -36,41 +22,6 @@ const double* weights_for(const Weights& weights, std::size_t rows) {
 Options weighted(Options options, const Weights& weights, std::size_t rows) {
   options.weights = weights_for(weights, rows);
   return options;
-}
-
-// Runs `call(run)` without the GIL, where Ctrl-C stops it.
-template <class Call>
-auto released(int threads, const Call& call) {
-  const py::gil_scoped_release release;
-  return call(Run{threads, [] {
-                    const py::gil_scoped_acquire acquire;
-                    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-                  }});
-}
-
-using Method = void (Forest::*)(const Table&, double*, const Run&) const;
-
-// `width` is the number of values for each row, or 0 for a 1-D result.
-py::array fill(const Forest& forest, Method method, const Table& table, std::size_t width,
-               int threads) {
-  const auto rows = static_cast<py::ssize_t>(table.rows);
-  auto result = width == 0 ? py::array_t<double>(rows)
-                           : py::array_t<double>({rows, static_cast<py::ssize_t>(width)});
-  double* out = result.mutable_data();
-  if (rows == 1) {  // not worth giving up the GIL
-    (forest.*method)(table, out, {});
-  } else {
-    released(threads, [&](const Run& run) { (forest.*method)(table, out, run); });
-  }
-  return std::move(result);
-}
-
-py::object score_matrix(const Forest& forest, const py::array& array, int threads) {
-  const std::optional<Type> type = type_of(array);
-  if (!type || array.ndim() != 2) return py::none();
-  const Table table = matrix_of(array, *type);
-  if (table.rows == 0 || table.columns != forest.n_features()) return py::none();
-  return fill(forest, &Forest::score, table, 0, threads);
 }
 
 void bind_options(py::module_& module) {
@@ -128,37 +79,6 @@ void bind_model(py::class_<Forest>& forest) {
       });
 }
 
-void bind_saving(py::class_<Forest>& forest) {
-  forest.def_readonly("threshold", &Forest::threshold)
-      .def("sections",
-           [](Forest copy, double threshold, const std::vector<FeatureFields>& features) {
-             copy.threshold = threshold;
-             copy.features.clear();
-             for (const auto& [name, kind, categories, unseen, start, end, zone] : features) {
-               copy.features.push_back({name, kind, categories, unseen, start, end, zone});
-             }
-             return to_dict(copy.sections());
-           })
-      .def("features",
-           [](const Forest& self) {
-             std::vector<FeatureFields> fields;
-             fields.reserve(self.features.size());
-             for (const Feature& f : self.features)
-               fields.emplace_back(f.name, f.kind, f.categories, f.unseen, f.start, f.end, f.zone);
-             return fields;
-           })
-      .def_static("from_sections", &Forest::from_sections)
-      .def(py::pickle([](const Forest& self) { return py::bytes(pack(self.sections())); },
-                      [](const py::bytes& bytes) {
-                        return Forest::from_sections(unpack(std::string_view(bytes)));
-                      }))
-      // pybind11 objects abort under pickle protocols 0 and 1 unless they reduce themselves.
-      .def("__reduce__", [](const py::object& self) {
-        return py::make_tuple(py::module_::import("copyreg").attr("__newobj__"),
-                              py::make_tuple(py::type::of(self)), self.attr("__getstate__")());
-      });
-}
-
 }  // namespace
 
 void bind_forest(py::module_& module) {
@@ -202,7 +122,7 @@ void bind_forest(py::module_& module) {
                return self.fresh_scores(cells.table, options, count, run);
              }));
            })
-      .def("score_matrix", &score_matrix)
+      .def("score_matrix", &score_matrix<Forest>)
       .def("score",
            [](const Forest& self, const py::object& data, int threads) {
              return fill(self, &Forest::score, Cells(data).table, 0, threads);

@@ -82,4 +82,15 @@ class Reader {
   std::string_view rest_;
 };
 
+/// Writes or reads a count and then each item, which takes at least `item_bytes`.
+template <class Stream, class Items, class Fields>
+void list(Stream& stream, Items& items, std::size_t item_bytes, const Fields& fields) {
+  if constexpr (std::is_same_v<Stream, Reader>) {
+    items.resize(stream.count(item_bytes));
+  } else {
+    stream.fields(static_cast<std::uint32_t>(items.size()));
+  }
+  for (auto& item : items) fields(item);
+}
+
 }  // namespace isogrove::io

@@ -10,16 +10,6 @@ namespace {
 
 // Each function lists a record's fields once, for both the Writer and the Reader.
 
-template <class Stream, class Items, class Fields>
-void list(Stream& stream, Items& items, std::size_t item_bytes, const Fields& fields) {
-  if constexpr (std::is_same_v<Stream, Reader>) {
-    items.resize(stream.count(item_bytes));
-  } else {
-    stream.fields(static_cast<std::uint32_t>(items.size()));
-  }
-  for (auto& item : items) fields(item);
-}
-
 template <class Stream, class M>
 void model_fields(Stream& s, M& model, double& threshold) {
   s.fields(threshold, model.n_features, model.sample_size, model.leaf_adjustment,
