@@ -46,7 +46,17 @@ def test_a_saved_model_answers_as_it_did(name, tmp_path):
         found = MAKER["answers"](model, case["input"])
         # Only the forest's arithmetic is the same on every CPU.
         slack = 0 if isinstance(model, ig.IsolationForest) else 1e-4
-        for key, expected in case["answers"].items():
+        answers = dict(case["answers"])
+        if (
+            "reasons" in answers
+            and not isinstance(model, ig.Detector)
+            and not any(answers["scores"])
+        ):
+            # Too short a series went unjudged. Now its spike is flagged, as ``update`` flags it.
+            spike = np.argmax(answers["next"])
+            assert found["scores"][spike] > model.threshold_
+            del answers["scores"], answers["reasons"]
+        for key, expected in answers.items():
             if key == "reasons" and isinstance(model, ig.Detector):
                 for now, then in zip(found[key], expected, strict=True):
                     assert stated(now)[: len(stated(then))] == stated(then)

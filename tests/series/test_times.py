@@ -91,9 +91,9 @@ def test_a_stray_stamp_far_away_costs_nothing(Detector, simulate):
 
 def test_arima_starts_up_again_past_its_longest_gap(simulate):
     detector = ig.ARIMADetector((0, 1, 0)).fit(simulate("walk", 300), times=np.arange(300))
-    within, past = (detector.anomaly_score([0, 500], times=[0, 256 + k]) for k in (1, 2))
-    assert within[1] > 20
-    assert past[1] == 0
+    within, past = (detector.anomaly_score([0, 1, 500], times=[0, 1, 257 + k]) for k in (1, 2))
+    assert within[2] > 20
+    assert past[2] == 0
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,9 @@ def test_a_saved_stream_answers_as_it_did(name, saved_again, tmp_path):
         model = ig.load(tmp_path / "again")
     assert (model.threshold_, model.season_) == (case["threshold"], case["season"])
     assert json.loads(json.dumps(clone(model).get_params())) == case["parameters"] | {
-        "bad_cells": "raise"
+        "bad_cells": "raise",
+        "by": None,
+        "n_jobs": None,
     }
     for key, found in MAKER["answers"](model, case["values"], case["times"]).items():
         if key.endswith("reasons"):

@@ -43,7 +43,8 @@ def read_series(
     free = [name for name in file.names if name not in (label, time, value, *inputs.RESULTS)]
     value = value or inputs.named_like(free, "value")
     free = [name for name in free if name != value]
-    formats = [getattr(detector, name, None) for name in ("value_format_", "time_format_")]
+    schema = getattr(detector, "schema_", None)
+    formats = [schema.formats[0], schema.time_format] if schema else [None, None]
     wanted = [*dict.fromkeys(filter(None, (time, value))), *free]
     table = file.read(wanted, wanted if any(f and f.decimal == "," for f in formats) else ())
 

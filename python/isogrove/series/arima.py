@@ -9,11 +9,12 @@ from scipy.special import ndtr, stdtrit
 
 from isogrove._types import Floats, Indices
 from isogrove.errors import InputError
-from isogrove.series.base import SeriesBase, raised_cut
+from isogrove.series.base import raised_cut
 from isogrove.series.cleaning import cleaned
 from isogrove.series.clock import on_grid
 from isogrove.series.constants import FilterConstants
 from isogrove.series.kalman import Kalman, check_order
+from isogrove.series.live import LiveDetector
 from isogrove.series.stream import FLOOR
 from isogrove.storage import Field, Part
 
@@ -23,7 +24,7 @@ _SAMPLE = 4096
 _ALARMS = 200
 
 
-class ARIMADetector(SeriesBase[Kalman]):
+class ARIMADetector(LiveDetector[Kalman]):
     """Score each point by its one-step forecast error, in standard deviations.
 
     A flagged value stays out of the state, so one spike is one alarm. The third flagged point in a
@@ -42,6 +43,10 @@ class ARIMADetector(SeriesBase[Kalman]):
         A fixed cut in standard deviations, instead of the one for ``false_alarm_rate``.
     bad_cells : {"raise", "missing"}, default "raise"
         Whether a value that is infinite or cannot be read is an error, or a gap and a warning.
+    by : str or list of str, optional
+        The columns that tell many series apart, in a long frame. Each gets a model of its own.
+    n_jobs : int, optional
+        The number of threads. The default is every core.
 
     Attributes
     ----------
@@ -76,12 +81,16 @@ class ARIMADetector(SeriesBase[Kalman]):
         false_alarm_rate: float = 0.01,
         threshold: float | None = None,
         bad_cells: str = "raise",
+        by: str | Sequence[str] | None = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.order = order
         self.season = season
         self.false_alarm_rate = false_alarm_rate
         self.threshold = threshold
         self.bad_cells = bad_cells
+        self.by = by
+        self.n_jobs = n_jobs
 
     @property
     def order_(self) -> tuple[int, int, int]:
@@ -101,11 +110,12 @@ class ARIMADetector(SeriesBase[Kalman]):
     @property
     def sigma_(self) -> float:
         """The deviation of the shocks."""
-        return self.stream_.model.sigma * self.scale_
+        return self.stream_.model.sigma * float(self.scale_[0])
 
-    def _fit(self, values: Floats, ticks: Indices) -> Kalman:
+    def _fit(self, values: Floats, ticks: Indices) -> Floats:
         from isogrove.series.estimation import estimate
 
+        values = self._only_column(values)
         order = None if self.order is None else check_order(self.order)
         grid = on_grid(values, ticks, max(_SAMPLE, 8 * (self.season_ or 0)))
         if np.count_nonzero(~np.isnan(grid)) < 8:  # next to no two points have their own tick
@@ -123,8 +133,8 @@ class ARIMADetector(SeriesBase[Kalman]):
                 self.threshold_ = raised_cut(reference, scores, rate)
                 if self.threshold_ == reference:
                     break
-        stream.feed(values, ticks, self.threshold_)
-        return stream
+        self.stream_ = stream
+        return stream.feed(values, ticks, self.threshold_)[0]
 
 
 def _measure_sigma(kalman: Kalman, grid: Floats) -> int:

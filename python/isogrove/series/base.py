@@ -1,46 +1,60 @@
-"""What the series detectors share: input, time, thresholds, streaming, reasons and saving."""
+"""What the series detectors share: input, many series, thresholds, results and saving."""
 
 import copy
 import math
 from abc import ABCMeta, abstractmethod
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
+from isogrove import _core
 from isogrove._checks import check_choice, check_count, check_number
 from isogrove._types import Flags, Floats, Indices
-from isogrove.cells import Format
+from isogrove._wording import listed
+from isogrove.detectors.forest.settings import threads_for
 from isogrove.errors import InputError, Option
 from isogrove.series.clock import Clock
-from isogrove.series.findings import Findings
-from isogrove.series.inputs import NUMBERS, TIMES, Reader, Stamps, index_of_times
+from isogrove.series.findings import Findings, Verdicts
+from isogrove.series.schema import Input, Key, Points, SeriesSchema, read_input
 from isogrove.series.season import LONGEST_SEASON, find_season
-from isogrove.series.stream import SeriesStream, Verdicts, blank
-from isogrove.storage import Field, Fields, Maybe, Model, Part, Real, Whole
+from isogrove.storage import Array, Field, Fields, List, Map, Model, Part, Real, Text, Whole
+from isogrove.storage.parts import dump_fields, load_fields
+from isogrove.storage.values import Scope, Value
+from isogrove.table.warnings import TableWarning, warn
 
-StreamT = TypeVar("StreamT", bound=SeriesStream)
+T = TypeVar("T")
 
 _FEWEST_POINTS = 10
-_TEXT_KINDS = {"text", "verbatim"}
+_TRAIN_SHARE, _FEWEST_TO_TRAIN = 0.15, 50
 # In units of the training scale. Squares of anything inside it are finite.
-_FURTHEST = 1e100
+FURTHEST = 1e100
 
 
-class _Points(NamedTuple):
-    """A series in time order. ``order`` gives each point's place in the input, if it was sorted."""
-
-    values: Floats
-    stamps: Stamps | None
-    order: Indices | None
-    formats: tuple[Format, Format | None]
+class ShortSeriesError(InputError):
+    """A series is too short to learn from."""
 
 
-class SeriesBase(BaseEstimator, Model, Generic[StreamT], metaclass=ABCMeta):  # type: ignore[misc]
+class _Member(Value):
+    """The state of one of many series. Its owner has the parameters, and so makes it a detector."""
+
+    def dump(self, value: Any) -> Any:
+        return dump_fields(value)
+
+    def load(self, data: Any, scope: Scope, path: str) -> Any:
+        return data
+
+
+class SeriesBase(BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
     """The base class of the series detectors.
 
-    A method supplies ``_fit``. It sees values less ``centre_``, over ``scale_``.
+    A method supplies ``_fit`` and ``_judge``, for one series. They get a row of values for each
+    point, in time order, less ``centre_`` and over ``scale_``. Any value may be NaN, but not a
+    whole row. A point's tick is its place on a regular grid.
 
     Attributes
     ----------
@@ -48,33 +62,45 @@ class SeriesBase(BaseEstimator, Model, Generic[StreamT], metaclass=ABCMeta):  # 
         Points that score strictly above it are anomalies.
     season_ : int or None
         The length of the season in use, in steps.
-    value_format_, time_format_ : isogrove.cells.Format
-        How the training values and stamps were written. Later text is read in the same way.
-        ``time_format_`` is None if there were no stamps.
+    schema_ : SeriesSchema
+        The training columns, and how they were written. Later text is read in the same way.
+    series_ : dict
+        With ``by``, the detector of each series, by the tuple of its keys as text. Each has its
+        own ``threshold_`` and ``season_``.
     """
 
     season: int | str | None
     false_alarm_rate: float
     threshold: float | None
     bad_cells: str
+    by: str | Sequence[str] | None
+    n_jobs: int | None
     threshold_: float
-    value_format_: Format
-    time_format_: Format | None
-    _season_length: int
-    centre_: float
-    scale_: float
+    schema_: SeriesSchema
+    series_: dict[Key, Self]
+    centre_: Floats
+    scale_: Floats
     clock_: Clock
-    stream_: StreamT
+    _season_length: int
 
     saved_state: ClassVar[Fields] = {
+        "schema": Field("schema_", Part(SeriesSchema, d="d")),
+        "series": Field("series_", Map(List(Text(), into=tuple), _Member())),
         "threshold": Field("threshold_", Real(0)),
         "season": Field("_season_length", Whole(0, LONGEST_SEASON, size="season")),
-        "centre": Field("centre_", Real()),
-        "scale": Field("scale_", Real(1e-300)),
-        "value_format": Field("value_format_", Part(Format)),
-        "time_format": Field("time_format_", Maybe(Part(Format))),
+        "centre": Field("centre_", Array("d")),
+        "scale": Field("scale_", Array("d", low=1e-300)),
         "clock": Field("clock_", Part(Clock)),
     }
+    # The fields of a detector with ``by``. The others belong to each series.
+    _of_many: ClassVar[set[str]] = {"schema", "series"}
+    _of_one: ClassVar[set[str]]
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        fields = cls._saved_fields
+        cls._of_one = {name for name in fields if not fields[name].optional} - cls._of_many
+        cls._saved_fields = {name: replace(field, optional=True) for name, field in fields.items()}
 
     @property
     def season_(self) -> int | None:
@@ -82,96 +108,66 @@ class SeriesBase(BaseEstimator, Model, Generic[StreamT], metaclass=ABCMeta):  # 
         return self._season_length or None
 
     @abstractmethod
-    def _fit(self, values: Floats, ticks: Indices) -> StreamT:
-        """Learn parameters, and ``threshold_`` unless it is given; return the final state."""
+    def _fit(self, values: Floats, ticks: Indices) -> Floats:
+        """Learn, set ``threshold_`` unless it is given, and return scores of usual points."""
+
+    @abstractmethod
+    def _judge(self, values: Floats, ticks: Indices, detail: bool) -> Verdicts:
+        """Judge one point or more. Without ``detail``, only the scores are needed."""
 
     def fit(self, y: Any, *, times: Any = None) -> Self:
         """Learn what is usual in a series, and set the threshold.
 
         Parameters
         ----------
-        y : array, list, or pandas or Polars series
-            The values. NaN is a missing point.
-        times : array-like, optional
-            A stamp for each value, in any order: date-times, text or numbers. The default
-            is a pandas index of times, and otherwise evenly spaced points.
+        y : array, list, series or data frame
+            The values, with a column for each sensor. NaN is a missing value.
+        times : array-like or str, optional
+            A stamp for each row, in any order (date-times, text or numbers), or the name of
+            their column. The default is a column or a pandas index of times, and otherwise
+            evenly spaced points.
         """
         self._check_parameters()
-        values, stamps, _, formats = self._read("y", y, times, None, None)
-        present = ~np.isnan(values)
-        if (count := np.count_nonzero(present)) < _FEWEST_POINTS:
-            raise InputError(
-                f"the series has {count} usable points; it takes {_FEWEST_POINTS} to fit"
-            )
-        season = None if self.season in (None, "auto") else int(self.season or 0)
+        given = read_input("y", y, times, self._by, None, self.bad_cells)
+        if self._by:
+            new = self._unfitted()
+            found = self._each(given, lambda _, points: new._newcomer(points))
+            new.series_ = {key: one for key, one in zip(given.series, found, strict=True) if one}
+        else:
+            (new,) = self._each(given, lambda _, points: self._unfitted()._learn(points))
+        new.schema_ = given.schema
         # A fit that fails or is interrupted must leave the earlier model whole.
-        new = copy.copy(self)
-        new.value_format_, new.time_format_ = formats
-        new.clock_ = Clock(stamps, skip_days=season is None or season % 7 != 0)
-        ticks = new.clock_.advance(stamps, len(values))[present]
-        new.centre_, new.scale_ = _centre_and_scale(values[present])
-        scaled = new._scaled(values[present])
-        if season and ticks[-1] - ticks[0] + 1 < 2 * season:
-            raise InputError(
-                Option("season", season),
-                " needs two whole cycles, but the training series spans "
-                f"{ticks[-1] - ticks[0] + 1:,} steps; give a longer series or a shorter season",
-            )
-        new._season_length = (find_season(scaled, ticks) if self.season == "auto" else season) or 0
-        new.threshold_ = math.inf if self.threshold is None else float(self.threshold)
-        new.stream_ = new._fit(scaled, ticks)
-        self.__dict__.update(vars(new))
+        self.__dict__ = vars(new)
         return self
 
     def anomaly_score(self, y: Any, *, times: Any = None) -> Floats:
-        """Score a series from its own start, each point from the past alone; higher is stranger.
+        """Score each row of ``y``; higher is stranger. The detector does not change.
 
-        Missing points and start-up points score 0. The detector does not change.
+        A row with no value scores 0.
         """
-        return self._judge("y", y, times, False)[1][0]
+        return self._find(self._read("y", y, times), detail=False).anomaly_score
 
     def is_anomaly(self, y: Any, *, times: Any = None) -> Flags:
-        """Flag the points that score strictly above ``threshold_``."""
-        return self.anomaly_score(y, times=times) > self.threshold_
-
-    def update(self, values: Any, *, times: Any = None) -> Floats:
-        """Go on from the end of the training series, or of the last update, and score new points.
-
-        ``values`` is one number or many. The scores are those that ``anomaly_score`` gives to the
-        same points at the end of the whole series.
-        """
-        self._check_fitted()
-        if isinstance(values, float | int):
-            # One plain number, for which the arrays would cost more than the method does.
-            value = (float(values) - self.centre_) / self.scale_
-            if abs(value) < _FURTHEST:
-                if times is None:
-                    tick = self.clock_.count(1)
-                else:
-                    stamps = _read_stamps("times", times, 1, self.time_format_)[0]
-                    tick = self.clock_.advance(stamps, 1).item()
-                return np.array([self.stream_.step(value, tick, self.threshold_)[0]])
-        return self._judge("values", values, times, True)[1][0]
+        """Flag the rows that score strictly above their series' ``threshold_``."""
+        return self._find(self._read("y", y, times), detail=False).is_anomaly
 
     def reasons(self, y: Any, *, times: Any = None) -> list[str]:
-        """Say what is strange in each flagged point, as in "value = 97; expected 41; spike".
+        """Say what is strange in each flagged row, as in "value = 97; expected 41; spike".
 
-        A point that is not flagged gets an empty string.
+        Of several columns, the one most to blame is named. Other rows get an empty string.
         """
         return self.inspect(y, times=times).reasons()
 
-    def inspect(self, y: Any, *, times: Any = None, update: bool = False) -> Findings:
-        """Return scores, flags, forecasts and reasons from one pass.
-
-        With ``update=True`` the points continue the series, as in ``update``.
-        """
-        values, (scores, forecasts, kinds) = self._judge("y", y, times, update)
-        with np.errstate(over="ignore"):
-            expected = self.centre_ + self.scale_ * forecasts
-        return Findings(values, expected, scores, scores > self.threshold_, kinds)
+    def inspect(self, y: Any, *, times: Any = None) -> Findings:
+        """Return scores, flags, expected values, blame and reasons from one pass."""
+        return self._find(self._read("y", y, times))
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "stream_" in self.__dict__
+        return "schema_" in self.__dict__
+
+    @property
+    def _by(self) -> list[str]:
+        return [self.by] if isinstance(self.by, str) else list(self.by or ())
 
     def _check_parameters(self) -> None:
         check_number("false_alarm_rate", self.false_alarm_rate, 0, 0.5)
@@ -180,65 +176,167 @@ class SeriesBase(BaseEstimator, Model, Generic[StreamT], metaclass=ABCMeta):  # 
             check_number("threshold", self.threshold, 0)
         if self.season is not None and not (isinstance(self.season, str) and self.season == "auto"):
             check_count("season, unless it is None or 'auto',", self.season, 2, LONGEST_SEASON)
+        threads_for(self.n_jobs)
+        if not isinstance(self.by, str | list | tuple | None):
+            raise ValueError(f"by must be a column's name, or a list of names; got {self.by!r}")
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
 
+    def _restore(self, sections: dict[str, bytes]) -> None:
+        self._require(self._of_many if self._by else self._of_one | {"schema"})
+        for key, state in vars(self).get("series_", {}).items():
+            one = self._unfitted(by=None, n_jobs=1)
+            scope = Scope({"d": len(self.schema_.formats)}, lambda _: type(self))
+            vars(one).update(load_fields(type(self), state, scope, f"model.series[{key}]"))
+            one._require(self._of_one)
+            self.series_[key] = one
+
+    def _require(self, names: set[str]) -> None:
+        for name in sorted(names):
+            if self._saved_fields[name].attribute not in vars(self):
+                raise ValueError(f"the field {name!r} is missing")
+
     def _check_loaded(self) -> None:
         self._check_parameters()
-        if {form.kind for form in (self.value_format_, self.time_format_) if form} & _TEXT_KINDS:
-            raise ValueError("a series' values and stamps cannot be categories")
-        trial = copy.deepcopy(self)
-        with np.errstate(invalid="raise", divide="raise"):
-            # Enough points to bring every part of the state into play.
-            values = np.full(128, self.centre_)
-            scores = trial.anomaly_score(values), trial.update(values)
-        check_number("a score", np.sum(scores))
+        if not self._by:
+            with np.errstate(invalid="raise", divide="raise"):
+                # Enough points to bring every part of the state into play.
+                points = Points(np.tile(self.centre_, (128, 1)), None)
+                check_number("a score", np.sum(self._alone(points, False).scores))
 
-    def _read(
-        self, name: str, y: Any, times: Any, value_format: Format | None, time_format: Format | None
-    ) -> _Points:
-        values, value_format = Reader(name, NUMBERS, value_format, self.bad_cells).values(y)
-        name, times = ("index", index_of_times(y)) if times is None else ("times", times)
-        if times is None:
-            return _Points(values, None, None, (value_format, None))
-        stamps, time_format = _read_stamps(name, times, len(values), time_format)
-        moments, order = stamps.values, None
-        if len(moments) > 1 and (moments[1:] < moments[:-1]).any():
-            order = np.argsort(moments, kind="stable")
-            values, stamps = values[order], Stamps(moments[order], stamps.dated)
-        return _Points(values, stamps, order, (value_format, time_format))
+    def _read(self, name: str, y: Any, times: Any) -> Input:
+        self._check_fitted()
+        return read_input(name, y, times, self._by, self.schema_, self.bad_cells)
+
+    def _unfitted(self, **changes: Any) -> Self:
+        """A copy of the parameters alone. ``sklearn.clone`` is too slow for 10,000 series."""
+        new = object.__new__(type(self))
+        learned = {field.attribute for field in self._saved_fields.values()}
+        kept = {k: v for k, v in vars(self).items() if k not in learned and not k.endswith("_")}
+        vars(new).update(kept | changes)
+        return new
+
+    def _each(self, given: Input, work: Callable[[Key, Points], T]) -> list[T]:
+        """Do some work on each series, in parallel."""
+
+        def one(key: Key) -> T:
+            rows = given.series[key]
+            return work(key, given.points if rows is None else given.points.take(rows))
+
+        count = len(given.series)
+        threads = min(_core.thread_count(threads_for(self.n_jobs)), count) if count > 1 else 1
+        if threads == 1:
+            return list(map(one, given.series))
+        pool = ThreadPoolExecutor(threads)
+        try:
+            return list(pool.map(one, given.series))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _newcomer(self, points: Points) -> Self | None:
+        """Return a detector for one of many series, unless that is too short."""
+        try:
+            return self._unfitted(by=None, n_jobs=1)._learn(points)
+        except ShortSeriesError:
+            return None
+
+    def _learn(self, points: Points) -> Self:
+        """Fit to one series."""
+        values, stamps = points
+        present = _present(values)
+        if (count := len(values[present])) < _FEWEST_POINTS:
+            raise ShortSeriesError(
+                f"the series has {count} usable points; it takes {_FEWEST_POINTS} to fit"
+            )
+        season = None if self.season in (None, "auto") else int(self.season or 0)
+        self.clock_ = Clock(stamps, skip_days=season is None or season % 7 != 0)
+        ticks = self.clock_.advance(stamps, len(values))[present]
+        self.centre_, self.scale_ = np.array(list(map(_centre_and_scale, values.T))).T.copy()
+        scaled = self._scaled(values[present])
+        if season and ticks[-1] - ticks[0] + 1 < 2 * season:
+            raise ShortSeriesError(
+                Option("season", season),
+                " needs two whole cycles, but the training series spans "
+                f"{ticks[-1] - ticks[0] + 1:,} steps; give a longer series or a shorter season",
+            )
+        self._season_length = (_season(scaled, ticks) if self.season == "auto" else season) or 0
+        self.clock_.cycle = self._season_length or 1
+        self.threshold_ = math.inf if self.threshold is None else float(self.threshold)
+        self._fit(scaled, ticks)
+        return self
 
     def _scaled(self, values: Floats) -> Floats:
         # Halves, and a clip before the division, cannot overflow.
-        limit = _FURTHEST * self.scale_
-        half = np.minimum(np.maximum(0.5 * values - 0.5 * self.centre_, -limit), limit)
-        return half / (0.5 * self.scale_)
+        with np.errstate(over="ignore"):
+            limit = FURTHEST * self.scale_
+        half: Floats = np.multiply(values, 0.5, order="C")
+        half -= 0.5 * self.centre_
+        np.maximum(np.minimum(half, limit, out=half), -limit, out=half)
+        half /= 0.5 * self.scale_
+        return half
 
-    def _judge(self, name: str, y: Any, times: Any, resume: bool) -> tuple[Floats, Verdicts]:
-        """Return the values and the verdicts on them, in the input's order."""
-        self._check_fitted()
-        values, stamps, order, _ = self._read(name, y, times, self.value_format_, self.time_format_)
-        count = len(values)
-        if not count:
-            return values, blank(0)
-        if resume:
-            clock, stream = self.clock_, self.stream_
-        else:
-            clock, stream = copy.copy(self.clock_), self.stream_.rewound()
-            clock.rewind()
-        ticks = clock.advance(stamps, count)
-        missing = np.isnan(values)
-        if order is None and not np.count_nonzero(missing):
-            return values, stream.feed(self._scaled(values), ticks, self.threshold_)
-        present = np.flatnonzero(~missing)
-        indices = present if order is None else order[present]
-        found = stream.feed(self._scaled(values[present]), ticks[present], self.threshold_)
-        given, verdicts = np.full(count, np.nan), blank(count)
-        for whole, part in zip((given, *verdicts), (values[present], *found), strict=True):
-            whole[indices] = part
-        return given, verdicts
+    def _verdicts(
+        self, points: Points, clock: Clock, judge: Callable[[Floats, Indices], Verdicts]
+    ) -> Verdicts:
+        """Move ``clock`` over the points of one series, and judge those that have a value."""
+        values, stamps = points
+        present = _present(values)
+        if not len(values):
+            return Verdicts(np.zeros(0))
+        ticks = clock.advance(stamps, len(values))
+        if isinstance(present, slice):
+            return judge(self._scaled(values), ticks)
+        if not len(present):
+            return Verdicts(np.zeros(len(values)))
+        found = judge(self._scaled(values[present]), ticks[present])
+        return Verdicts.joined(len(values), [(present, found)])
+
+    def _alone(self, points: Points, detail: bool) -> Verdicts:
+        """Judge one series, and leave the detector as it was."""
+        clock = copy.copy(self.clock_)
+        clock.rewind()
+        return self._verdicts(points, clock, lambda *grid: self._judge(*grid, detail))
+
+    def _judged(self, key: Key, points: Points, detail: bool) -> tuple[Self | None, Verdicts]:
+        """Judge a series by its own detector. One that is new learns from its beginning."""
+        one = self.series_.get(key) if key else self
+        start = slice(training_length(len(points.values), self.season))
+        one = one or self._newcomer(points.take(start))
+        return one, one._alone(points, detail) if one else Verdicts(np.zeros(len(points.values)))
+
+    def _find(
+        self,
+        given: Input,
+        judge: Callable[[Key, Points, bool], tuple[Self | None, Verdicts]] | None = None,
+        *,
+        detail: bool = True,
+    ) -> Findings:
+        """Judge every series, and put the results in the input's order and units."""
+        values, unjudged = given.points.values, []
+
+        def work(key: Key, points: Points) -> Verdicts:
+            one, found = (judge or self._judged)(key, points, detail)
+            if one is None:
+                unjudged.append(", ".join(key))
+                return found
+            found = found._replace(flags=found.scores > one.threshold_)
+            return found.in_units(one.centre_, one.scale_) if detail else found
+
+        found = self._each(given, work) if len(values) else []
+        if unjudged:
+            text = f"{len(unjudged):,} series had too few points to learn from, so each scores 0: "
+            warn(TableWarning(text + listed(sorted(unjudged), 5)))
+        whole = Verdicts.joined(len(values), list(zip(given.series.values(), found, strict=False)))
+        return Findings.of(values, whole, self.schema_.labels)
+
+
+def training_length(length: int, season: int | str | None) -> int:
+    """How much of a series to learn from, when none of it is known to be clean."""
+    return max(
+        int(_TRAIN_SHARE * length), _FEWEST_TO_TRAIN, 3 * season if isinstance(season, int) else 0
+    )
 
 
 def raised_cut(reference: float, scores: Floats, rate: float) -> float:
@@ -255,20 +353,33 @@ def raised_cut(reference: float, scores: Floats, rate: float) -> float:
     return max(reference, float(np.partition(scores, -above - 1)[-above - 1]))
 
 
-def _read_stamps(name: str, times: Any, count: int, form: Format | None) -> tuple[Stamps, Format]:
-    stamps, form = Reader(name, TIMES, form).stamps(times)
-    if (given := len(stamps.values)) != count:
-        raise InputError(f"{name} has {given:,} stamps for {count:,} values; give one each")
-    if np.count_nonzero(known := np.isfinite(stamps.values)) < count:
-        problem = "the stamp is missing or infinite; give one, or drop that point"
-        raise InputError(problem, column=name, row=int(known.argmin()))
-    return stamps, form
+def _present(values: Floats) -> Indices | slice:
+    """The rows that have a value."""
+    missing = np.isnan(values)
+    return np.flatnonzero(~missing.all(axis=1)) if missing.any() else slice(None)
+
+
+def _season(values: Floats, ticks: Indices) -> int | None:
+    """The season that most columns have, if at least half of them have one."""
+    found = [
+        find_season(column[known], ticks[known])
+        for column in values.T
+        if (known := ~np.isnan(column)).any()
+    ]
+    seasons = sorted(filter(None, found))
+    return seasons[len(seasons) // 2] if 2 * len(seasons) >= len(found) else None
 
 
 def _centre_and_scale(values: Floats) -> tuple[float, float]:
-    centre = float(np.quantile(values, 0.5, method="lower"))
+    values = values[~np.isnan(values)]
+    centre = _lower_median(values) if len(values) else 0.0
     away = np.abs(0.5 * values - 0.5 * centre)
     away = away[away > 1e-300]
     if not len(away):
         return centre, max(abs(centre), 1e-300) if centre else 1.0
-    return centre, float(np.quantile(away, 0.5, method="lower"))
+    return centre, _lower_median(away)
+
+
+def _lower_median(values: Floats) -> float:
+    middle = (len(values) - 1) // 2
+    return float(np.partition(values, middle)[middle])

@@ -1,14 +1,16 @@
 """The default detector for metrics."""
 
 import math
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
 
 from isogrove._types import Floats, Indices
-from isogrove.series.base import SeriesBase, raised_cut
+from isogrove.series.base import raised_cut
 from isogrove.series.constants import ViewConstants
 from isogrove.series.forecaster import Forecaster
+from isogrove.series.live import LiveDetector
 from isogrove.series.profile import SeasonalProfile
 from isogrove.series.views import Views
 from isogrove.storage import Field, Part
@@ -20,7 +22,7 @@ _SAMPLE = 32_768
 _CUT, _CUT_PER_DECADE = 1.4, 1.07
 
 
-class SeriesDetector(SeriesBase[Views]):
+class SeriesDetector(LiveDetector[Views]):
     """Find spikes, level shifts, variance shifts and unusual shapes, with nothing to tune.
 
     A point is measured in four ways against the series' own past: the miss of a forecast, the
@@ -37,6 +39,10 @@ class SeriesDetector(SeriesBase[Views]):
         A fixed cut, instead of the one for ``false_alarm_rate``.
     bad_cells : {"raise", "missing"}, default "raise"
         Whether a value that is infinite or cannot be read is an error, or a gap and a warning.
+    by : str or list of str, optional
+        The columns that tell many series apart, in a long frame. Each gets a model of its own.
+    n_jobs : int, optional
+        The number of threads. The default is every core.
 
     Attributes
     ----------
@@ -64,13 +70,18 @@ class SeriesDetector(SeriesBase[Views]):
         false_alarm_rate: float = 0.01,
         threshold: float | None = None,
         bad_cells: str = "raise",
+        by: str | Sequence[str] | None = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.season = season
         self.false_alarm_rate = false_alarm_rate
         self.threshold = threshold
         self.bad_cells = bad_cells
+        self.by = by
+        self.n_jobs = n_jobs
 
-    def _fit(self, values: Floats, ticks: Indices) -> Views:
+    def _fit(self, values: Floats, ticks: Indices) -> Floats:
+        values = self._only_column(values)
         sample, constants = values[-_SAMPLE:], ViewConstants()
         if self.season_:
             profile = SeasonalProfile(self.season_)
@@ -79,7 +90,8 @@ class SeriesDetector(SeriesBase[Views]):
         scores = stream.feed(values, ticks, math.inf)[0]
         if self.threshold is None:
             self.threshold_ = _cut(scores, self.false_alarm_rate, constants)
-        return stream
+        self.stream_ = stream
+        return scores
 
 
 def _cut(scores: Floats, rate: float, constants: ViewConstants) -> float:

@@ -3,11 +3,12 @@
 import math
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from isogrove._types import Flags, Floats
+from isogrove._types import Flags, Floats, Indices
 
 
 class Kind(IntEnum):
@@ -18,6 +19,7 @@ class Kind(IntEnum):
     NOISIER = 2
     QUIETER = 3
     SHAPE = 4
+    RELATION = 5
 
 
 _WORDS = (
@@ -26,21 +28,68 @@ _WORDS = (
     "variance shift, noisier than usual",
     "variance shift, quieter than usual",
     "unusual shape",
+    "out of step with the other columns",
 )
+
+
+class Verdicts(NamedTuple):
+    """What a method says of some points. All but the scores may be left out.
+
+    ``expected``, the half-width ``band`` around it and ``blame`` have a column for each sensor.
+    ``blame`` is at least 0, on any scale. ``flags`` is set by the base class.
+    """
+
+    scores: Floats
+    expected: Floats | None = None
+    kinds: NDArray[np.int8] | None = None
+    band: Floats | None = None
+    blame: Floats | None = None
+    flags: Flags | None = None
+
+    def take(self, rows: Indices) -> "Verdicts":
+        """The verdicts on some of the points."""
+        return Verdicts._make(None if field is None else field[rows] for field in self)
+
+    def in_units(self, centre: Floats, scale: Floats) -> "Verdicts":
+        """Undo the scaling of the values."""
+        with np.errstate(over="ignore"):
+            expected = None if self.expected is None else centre + scale * self.expected
+            band = None if self.band is None else scale * self.band
+        return self._replace(expected=expected, band=band)
+
+    @staticmethod
+    def joined(count: int, parts: "list[tuple[Indices | None, Verdicts]]") -> "Verdicts":
+        """Put each part at its rows (None is all) among ``count``; other rows are not judged."""
+        if len(parts) == 1 and parts[0][0] is None:
+            return parts[0][1]
+        whole: dict[str, NDArray[Any]] = {"scores": np.zeros(count)}
+        for rows, part in parts:
+            for name, field in zip(part._fields, part, strict=True):
+                if field is not None:
+                    if name not in whole:
+                        blank = np.nan if name in ("expected", "band") else 0
+                        whole[name] = np.full((count, *field.shape[1:]), blank, field.dtype)
+                    whole[name][slice(None) if rows is None else rows] = field
+        return Verdicts(**whole)
 
 
 @dataclass(frozen=True)
 class Findings:
-    """The result of ``inspect``: arrays with one entry for each point, in the input's order.
+    """The result of ``inspect``: arrays with one entry for each row, in the input's order.
+
+    For several sensors, ``values``, ``expected``, ``band`` and ``blame`` have a column for each.
 
     Attributes
     ----------
-    values, expected : ndarray
-        The point, and its forecast from the points before it: NaN where there is none.
+    values, expected, band : ndarray
+        The value, what was expected there, and how far from that a usual value may lie. They are
+        NaN where unknown.
     anomaly_score, is_anomaly : ndarray
         As from the methods of the same names.
-    kinds : ndarray
-        A ``Kind`` for each point, which has a meaning only where the point is flagged.
+    kinds, blame : ndarray
+        A ``Kind``, and each column's share of the blame. They have a meaning only in flagged rows.
+    columns : tuple of str
+        The columns' names.
     """
 
     values: Floats
@@ -48,15 +97,56 @@ class Findings:
     anomaly_score: Floats
     is_anomaly: Flags
     kinds: NDArray[np.int8]
+    band: Floats
+    blame: Floats
+    columns: tuple[str, ...]
 
-    def reasons(self, name: str = "value") -> list[str]:
-        """Say what is strange in each flagged point, calling it ``name``. Others get no text."""
+    @classmethod
+    def of(cls, values: Floats, found: Verdicts, columns: tuple[str, ...]) -> "Findings":
+        """Fill in what the method left out, without taking memory for it."""
+        count, width = values.shape
+
+        def shaped(field: Floats | None, blank: float = np.nan) -> Floats:
+            field = np.broadcast_to(blank, values.shape) if field is None else field
+            return field[:, 0] if width == 1 else field
+
+        blame = found.blame
+        if blame is not None:
+            total = blame.sum(axis=1, keepdims=True)
+            blame = np.divide(blame, total, out=np.full(blame.shape, 1 / width), where=total > 0)
+        return cls(
+            shaped(values),
+            shaped(found.expected),
+            found.scores,
+            np.zeros(count, bool) if found.flags is None else found.flags,
+            np.zeros(count, np.int8) if found.kinds is None else found.kinds,
+            shaped(found.band),
+            shaped(blame, 1 / width),
+            columns,
+        )
+
+    def reasons(self, name: str | None = None) -> list[str]:
+        """Say what is strange in each flagged row. ``name`` renames a lone column."""
         reasons = [""] * len(self.values)
         flagged = np.flatnonzero(self.is_anomaly)
-        columns = (column[flagged].tolist() for column in (self.values, self.expected, self.kinds))
-        for at, value, expected, kind in zip(flagged.tolist(), *columns, strict=True):
-            reasons[at] = f"{name} = {_comparison(value, expected)}; {_WORDS[kind]}"
+        for at, reason in zip(flagged.tolist(), self.describe(flagged, name), strict=True):
+            reasons[at] = reason
         return reasons
+
+    def describe(self, rows: Indices, name: str | None = None) -> list[str]:
+        """Give the reason for each of some rows, naming the column that is most to blame."""
+        names, cell = self.columns, (rows,)
+        blamed = np.zeros(len(rows), np.intp)
+        if len(names) > 1:
+            blamed = np.where(np.isnan(self.values[rows]), -1, self.blame[rows]).argmax(axis=1)
+            cell = (rows, blamed)  # type: ignore[assignment]
+        elif name is not None:
+            names = (name,)
+        facts = (blamed, self.values[cell], self.expected[cell], self.kinds[rows])
+        return [
+            f"{names[column]} = {_comparison(value, expected)}; {_WORDS[kind]}"
+            for column, value, expected, kind in zip(*(f.tolist() for f in facts), strict=True)
+        ]
 
 
 def _comparison(value: float, expected: float) -> str:

@@ -85,13 +85,17 @@ class Reader:
         warn(BadCellsWarning(text, {self.name: count}))
 
     def _open(self, data: Any) -> Column:
+        if isinstance(data, Column):
+            return self._usable(data)
         if len(getattr(data, "shape", ())) != 1:  # a list, a single value or a table
             array = np.asanyarray(data)
             if array.ndim > 1 and array.shape[1:] != (1,):
                 raise InputError(f"{self.name} must be one column; got shape {array.shape}")
             # NumPy would spell out a number that stands beside text.
             data = (np.asarray(data, dtype=object) if array.dtype.kind == "U" else array).ravel()
-        column = read_column(data) if len(data) else Numbers(np.empty(0))
+        return self._usable(read_column(data) if len(data) else Numbers(np.empty(0)))
+
+    def _usable(self, column: Column) -> Column:
         if isinstance(column, cells.Unusable):
             raise InputError(
                 f"expected {self.hints.kind}s, but got {column.what}", column=self.name

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from isogrove.storage.parts import State
 
 _VIEW_CONSTANTS = {
@@ -40,8 +42,11 @@ def _format(kind: str) -> State:
 def _detector(state: State) -> State:
     clock = state["clock"]
     stamps = None if clock["step"] is None else _format("time" if clock["dated"] else "number")
-    formats = {"value_format": _format("number"), "time_format": stamps}
-    return _renamed(state, spread="scale") | formats | {"season": state["season"] or 0}
+    schema = {"names": None, "formats": [_format("number")], "time": None, "time_format": stamps}
+    season = state["season"] or 0
+    scales = {"centre": np.array([state["centre"]]), "scale": np.array([state.pop("spread")])}
+    clock |= {"cycle": season or 1, "other_stamp": None}
+    return state | scales | {"schema": schema, "season": season}
 
 
 def _views(state: State) -> State:
