@@ -11,6 +11,12 @@ namespace {
 
 using Indices = py::array_t<py::ssize_t, py::array::c_style | py::array::forcecast>;
 
+using Scores = py::array_t<double, py::array::c_style>;
+
+std::vector<double> to_vector(const Scores& scores) {
+  return {scores.data(), scores.data() + scores.size()};
+}
+
 Indices to_indices(const std::vector<std::size_t>& rows) {
   Indices indices(static_cast<py::ssize_t>(rows.size()));
   std::copy(rows.begin(), rows.end(), indices.mutable_data());
@@ -27,10 +33,12 @@ std::vector<std::size_t> all_rows(const Table& table) {
 
 void bind_calibration(py::module_& module) {
   module.def("calibration_size", &calibration_size);
-  module.def("threshold_for", [](const py::array_t<double, py::array::c_style>& scores, double rate,
-                                 bool novelty, bool isolation) {
-    return threshold_for({scores.data(), scores.data() + scores.size()}, {rate, novelty},
+  module.def("threshold_for", [](const Scores& scores, double rate, bool novelty, bool isolation) {
+    return threshold_for(to_vector(scores), {rate, novelty},
                          isolation ? ScoreScale::isolation : ScoreScale::distance);
+  });
+  module.def("reconciled", [](const Scores& held_out, const Scores& own) {
+    return Scores(own.size(), reconciled(to_vector(held_out), to_vector(own)).data());
   });
   module.def("first_copies", [](const py::object& data) {
     const Cells cells(data);

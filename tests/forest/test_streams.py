@@ -93,8 +93,16 @@ def test_a_shift_does_not_wait_for_the_next_renewal(forest, normal):
     model = forest().partial_fit(normal(5000, 3))
     before = model.threshold_
     assert model.partial_fit(normal(500, 3)).threshold_ == before
-    model.partial_fit(normal(500, 3) + 9)
+    model.partial_fit(normal(1000, 3) + 9)
     assert model.is_anomaly(normal(500, 3) + 9).mean() < 0.2
+
+
+def test_a_burst_that_stands_apart_is_not_learned(forest, normal):
+    X, far = normal(12_000, 5), normal(600, 5)
+    X[::20] += 10 * far / np.linalg.norm(far, axis=1, keepdims=True)
+    flags = feed(forest(), X).is_anomaly(X)
+    assert flags[::20].mean() > 0.95
+    assert np.delete(flags, np.s_[::20]).mean() < 0.025
 
 
 def test_a_forest_of_a_small_table_grows_to_full_size(forest, normal):

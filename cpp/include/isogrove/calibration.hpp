@@ -44,6 +44,11 @@ struct Fold {
 ISOGROVE_API std::vector<Fold> folds(const Table& table, const std::vector<std::size_t>& rows,
                                      std::size_t count, std::uint64_t seed);
 
+/// Joins the scores that rows got when `held_out` with their `own`, from the model of all rows.
+/// Rows that tie there are made to tie here, and no quantile is left below that of the own scores.
+ISOGROVE_API std::vector<double> reconciled(const std::vector<double>& held_out,
+                                            const std::vector<double>& own);
+
 /// About `count` random rows that are not among `seen`, and are no copies of those.
 ISOGROVE_API std::vector<std::size_t> unseen_rows(const Table& table, std::vector<std::size_t> seen,
                                                   std::size_t count, std::uint64_t seed);

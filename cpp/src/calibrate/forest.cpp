@@ -80,14 +80,17 @@ std::vector<double> Forest::fresh_scores(const Table& table, const Options& aske
     for (std::size_t i = 0; i < size; ++i) rows[i] = ranked[i].second;
     scores.clear();
   }
+  std::vector<std::size_t> tried;
   for (Fold& fold : folds(table, rows, count, options.seed)) {
     const Model model = grow::grow(table, grow::Population(std::move(fold.training)), options, run);
     const bool few = fold.held_out.size() < kWorthLevels;
     const score::Packed packed(model, few ? platform::Isa::portable : platform::active_isa());
     add_scores(packed, table, fold.held_out, scores, run);
+    tried.insert(tried.end(), fold.held_out.begin(), fold.held_out.end());
   }
-  if (scores.empty()) add_scores(state_->packed(), table, rows, scores, run);
-  return scores;
+  std::vector<double> own;
+  add_scores(state_->packed(), table, tried.empty() ? rows : tried, own, run);
+  return tried.empty() ? own : reconciled(scores, own);
 }
 
 void Forest::calibrate(const Table& table, const Options& options, double false_alarm_rate,

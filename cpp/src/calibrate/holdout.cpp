@@ -143,6 +143,23 @@ std::vector<Fold> folds(const Table& table, const std::vector<std::size_t>& rows
   return result;
 }
 
+std::vector<double> reconciled(const std::vector<double>& held_out,
+                               const std::vector<double>& own) {
+  const std::size_t n = own.size();
+  std::vector<std::pair<double, double>> pairs(n);
+  for (std::size_t i = 0; i < n; ++i) pairs[i] = {own[i], held_out.at(i)};
+  std::sort(pairs.begin(), pairs.end());
+  std::vector<double> scores;
+  for (std::size_t end = 1; end <= n; ++end) {
+    if (end == n || pairs[end].first != pairs[end - 1].first) {
+      scores.resize(end, pairs[(scores.size() + end) / 2].second);  // the median of the ties
+    }
+  }
+  std::sort(scores.begin(), scores.end());
+  for (std::size_t i = 0; i < n; ++i) scores[i] = std::max(scores[i], pairs[i].first);
+  return scores;
+}
+
 std::vector<std::size_t> unseen_rows(const Table& table, std::vector<std::size_t> seen,
                                      std::size_t count, std::uint64_t seed) {
   std::sort(seen.begin(), seen.end());

@@ -15,7 +15,7 @@ from sklearn.exceptions import NotFittedError
 from isogrove import _core
 from isogrove._checks import check_choice, check_count, check_number, check_seed
 from isogrove._types import Flags, Floats, Indices
-from isogrove.detectors.calibration import Scorer, contamination_threshold, out_of_sample_scores
+from isogrove.detectors.calibration import contamination_threshold, out_of_sample_scores
 from isogrove.storage import Array, Field, Fields, Model, Part, Real
 from isogrove.table import Rows, Schema
 
@@ -90,6 +90,10 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
     def _fold_clone(self) -> Self:
         """Return a copy to fit on one fold, on which a method may pin the choices of its fit."""
         return copy.copy(self)
+
+    def _leave_one_out(self, rows: Rows) -> Floats | None:
+        """Each training row's score under a fit of the others, if that has a closed form."""
+        return None
 
     def _accepted(self, rows: Rows) -> Rows:
         """Refuse or repair newly encoded rows, if the method cannot take them as they are."""
@@ -228,14 +232,7 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
         return None if self.threshold is None else float(self.threshold)
 
     def _out_of_sample_scores(self, rows: Rows, seed: int) -> Floats:
-        def refit(training: Rows) -> Scorer:
-            clone = self._fold_clone()
-            clone._fit(training, seed)
-            return clone._score
-
-        influential = self._influential_rows(len(rows), seed)
-        count = _core.calibration_size(self.false_alarm_rate)
-        return out_of_sample_scores(rows, self._score, influential, refit, count, seed)
+        return out_of_sample_scores(self, rows, self.false_alarm_rate, seed)
 
     def _threshold_for(self, scores: Floats) -> float:
         rate, novelty = self.false_alarm_rate, bool(self.novelty)

@@ -4,7 +4,7 @@ A model scores the rows that it learned from lower than new ones, so a threshold
 scores would give too many alarms.
 """
 
-from collections.abc import Callable
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -12,32 +12,39 @@ from isogrove import _core
 from isogrove._types import Floats, Indices
 from isogrove.table import Rows
 
-Scorer = Callable[[Rows], Floats]
+
+class Refittable(Protocol):
+    """What calibration asks of a fitted detector; ``Detector`` describes each method."""
+
+    def _score(self, rows: Rows) -> Floats: ...
+    def _fit(self, rows: Rows, seed: int) -> None: ...
+    def _fold_clone(self) -> Self: ...
+    def _influential_rows(self, n: int, seed: int) -> Indices: ...
+    def _leave_one_out(self, rows: Rows) -> Floats | None: ...
 
 
-def out_of_sample_scores(
-    rows: Rows,
-    score: Scorer,
-    influential: Indices,
-    refit: Callable[[Rows], Scorer],
-    count: int,
-    seed: int,
-) -> Floats:
-    """Return about ``count`` scores of training rows, each from a model that it had no part in.
+def out_of_sample_scores(model: Refittable, rows: Rows, rate: float, seed: int) -> Floats:
+    """Score as many training rows as ``rate`` needs, each by a model that it had no part in.
 
-    The fitted model's ``score`` serves if enough rows are not ``influential``. Otherwise the rows
-    are cross-validated, with a ``refit`` for each fold. A row's copies are held out with it.
+    The fitted model serves if enough rows had no influence on it. Otherwise the rows are
+    cross-validated, and a row's copies are held out with it.
     """
-    unseen = _core.unseen_rows(rows.data, influential, count, seed)
-    if len(unseen) > min(count // 10, len(rows) // 4):
-        return score(rows.take(unseen))
-    folds = _core.folds(rows.data, count, seed)
+    n, count = len(rows), _core.calibration_size(rate)
+    unseen = _core.unseen_rows(rows.data, model._influential_rows(n, seed), count, seed)
+    if len(unseen) > min(count // 10, n // 4):
+        return model._score(rows.take(unseen))
+    left_out = model._leave_one_out(rows)
+    if left_out is not None and (_core.first_copies(rows.data) == np.arange(n)).all():
+        return left_out
+    folds, held_out = _core.folds(rows.data, count, seed), []
     if not folds:
-        return score(rows)
-    held_out = np.concatenate([refit(rows.take(train))(rows.take(test)) for train, test in folds])
-    own = score(rows.take(np.concatenate([test for _, test in folds])))
-    # Tied rows can score a little higher than they do in any fold, and would all be flagged.
-    return np.maximum(np.sort(held_out), np.sort(own))
+        return model._score(rows)
+    for training, test in folds:
+        clone = model._fold_clone()
+        clone._fit(rows.take(training), seed)
+        held_out.append(clone._score(rows.take(test)))
+    tried = rows.take(np.concatenate([test for _, test in folds]))
+    return _core.reconciled(np.concatenate(held_out), model._score(tried))
 
 
 def contamination_threshold(scores: Floats, share: float) -> float:

@@ -81,3 +81,10 @@ def test_a_covariance_out_of_reach_is_refused(make):
     X = np.broadcast_to(np.arange(MAX_SIZE + 1.0)[:, None], (MAX_SIZE + 1, MAX_SIZE + 1))
     with pytest.raises(ValueError, match="at most 5,000"):
         make().fit(X)
+
+
+def test_the_threshold_is_that_of_refitting_without_each_row():
+    X = np.random.default_rng(0).normal(size=(15, 4))
+    refitted = [mahalanobis(np.delete(X, i, axis=0), X[i : i + 1])[0] for i in range(15)]
+    model = ig.GaussianDetector(false_alarm_rate=0.3, novelty=True).fit(X)
+    assert model.threshold_ == pytest.approx(np.quantile(refitted, 0.7, method="weibull"))

@@ -60,3 +60,16 @@ def training_covariance(
     parts = map_blocks(part, n, min(width, 64), n_jobs)
     scatter = sum(parts, np.diag(n * standardizer.lost_variance()))
     return Covariance.of_scatter(scatter, n, scale)
+
+
+def leave_one_out(distances: Floats, covariance: Covariance) -> Floats | None:
+    """Turn rows' Mahalanobis distances into those from the other rows (Sherman and Morrison).
+
+    There is no answer if ``covariance`` is shrunk or is not of just these rows, or if a row is
+    alone in some direction.
+    """
+    n = len(distances)
+    leverage = distances * distances * n / max(n - 1, 1) ** 2
+    if n < 3 or covariance.n != n or covariance.underdetermined or leverage.max() > 1 - 1e-6:
+        return None
+    return np.sqrt(n * (n - 2) / (n - 1) * leverage / (1 - leverage))  # type: ignore[no-any-return]

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from isogrove._types import Floats, Indices
-from isogrove.detectors.covariance.distance import Distance, training_covariance
+from isogrove.detectors.covariance.distance import Distance, leave_one_out, training_covariance
 from isogrove.detectors.dense.blocks import by_column
 from isogrove.detectors.dense.detector import DenseDetector
 from isogrove.detectors.dense.quadratic import Covariance, check_size
@@ -115,3 +115,6 @@ class GaussianDetector(DenseDetector):
 
     def _influential_rows(self, n: int, seed: int) -> Indices:
         return np.arange(n if n < _ROWS_A_COLUMN * self.standardizer_.width else 0)
+
+    def _leave_one_out(self, rows: Rows) -> Floats | None:
+        return leave_one_out(self._score(rows), self._covariance)

@@ -8,7 +8,7 @@ import numpy as np
 
 from isogrove._checks import check_choice, check_count, check_number
 from isogrove._types import Floats, Indices
-from isogrove.detectors.covariance.distance import Distance, training_covariance
+from isogrove.detectors.covariance.distance import Distance, leave_one_out, training_covariance
 from isogrove.detectors.dense.detector import DenseDetector
 from isogrove.detectors.dense.quadratic import Covariance, check_size
 from isogrove.errors import InputError, Option
@@ -148,6 +148,14 @@ class PCADetector(DenseDetector):
         variances, kept = self._covariance.variances, self.n_components_
         clear_cut = not kept or variances[kept - 1] > 2 * variances[kept:].max(initial=0)
         return np.arange(n if n < _ROWS_A_COLUMN[bool(clear_cut)] * self.standardizer_.width else 0)
+
+    def _leave_one_out(self, rows: Rows) -> Floats | None:
+        if self.distance == "norm" or len(rows) >= 2 * self.standardizer_.width:
+            return None
+        # A fold of so short a table may be shrunk, and would score on another scale. The whole
+        # Mahalanobis distance is no less than the residual's.
+        squared = self._apply(self._covariance.mahalanobis().squared, rows)
+        return leave_one_out(np.sqrt(squared), self._covariance)
 
     def _fold_clone(self) -> Self:
         clone = super()._fold_clone()
