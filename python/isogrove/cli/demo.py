@@ -7,7 +7,8 @@ import polars as pl
 from sklearn.datasets import load_breast_cancer
 
 import isogrove
-from isogrove.cli.findings import Findings, reasons_from
+from isogrove.cli.causes import Explainer
+from isogrove.cli.findings import Findings
 from isogrove.cli.labels import Labels
 from isogrove.cli.options.shared import Results
 from isogrove.cli.options.tables import DemoOptions
@@ -32,7 +33,7 @@ def demo(args: DemoOptions) -> None:
     share = _MALIGNANT / len(X)
     forest = isogrove.IsolationForest(contamination=share, random_state=args.seed).fit(X)
     findings = Findings(Results(report=args.report), forest.threshold_)
-    findings.add(X, forest.anomaly_score(X), reasons_from(forest, X))
+    findings.add(X, forest.anomaly_score(X), Explainer(forest, X))
 
     many = X.sample(_TIMED_ROWS, with_replacement=True, seed=0)
     seconds = []

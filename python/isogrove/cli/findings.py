@@ -1,19 +1,19 @@
 """Scored rows: the columns added to the output, and what a summary says of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from isogrove._types import Flags, Floats, Indices
+from isogrove.cli.causes import EXAMPLES, Explainer, Group, Strange, by_cause
 from isogrove.cli.inputs import RESULTS
 from isogrove.cli.messages import note
 from isogrove.cli.options.shared import Labelled, Results
 from isogrove.files import Table
 from isogrove.files.layout import unique_names
-from isogrove.table import Hinted
+from isogrove.table import Kind
 
 Reasons = Callable[[Indices], list[str]]  # words the reasons of some of a batch's rows
 TERMINAL_ROWS, REPORT_ROWS = 10, 100
@@ -21,25 +21,18 @@ _SHOWN_CELLS = 60
 _REASONS_AT_ONCE = 20_000
 
 
-@dataclass(frozen=True)
-class Strange:
-    """One of the highest-scoring rows."""
-
-    row: int  # among the data rows, from 0
-    score: float
-    reason: str
-    cells: dict[str, Any]
-
-
 class Findings:
     """Gathers batches of scores. It holds them all only if a report or a measure needs them."""
 
-    def __init__(self, args: Results, threshold: float) -> None:
+    def __init__(self, args: Results, threshold: float, id_column: str | None = None) -> None:
+        self.id_column = id_column
+        self.groups: dict[tuple[Kind, tuple[str, ...]], Group] = {}
         self.threshold, self.rows, self.flagged = threshold, 0, 0
         self.strangest: list[Strange] = []
         self.brief = TERMINAL_ROWS if args.top is None else args.top
         self.top = REPORT_ROWS if args.top is None and args.report else self.brief
         self._which = args.reasons
+        self._grouping = bool(self.top and (args.reasons != "none" or args.report))
         self._keep = bool(args.report or (isinstance(args, Labelled) and args.label))
         self._scores: list[Floats] = []
 
@@ -49,23 +42,26 @@ class Findings:
         self._scores = [np.concatenate(self._scores)] if len(self._scores) > 1 else self._scores
         return self._scores[0]
 
+    @property
+    def causes(self) -> list[Group]:
+        """The groups of flagged rows, the largest first."""
+        return sorted(self.groups.values(), key=lambda g: (-g.count, -g.examples[0].score))
+
     def keep_scores(self) -> None:
         """Hold all the scores, whatever the options say."""
         self._keep = True
 
     def add(self, cells: pl.DataFrame, scores: Floats, reasons: Reasons) -> None:
-        """Count a batch, and remember its strangest rows."""
+        """Count a batch, and remember its strangest rows. With an ``Explainer``, group flags."""
+        if self._grouping and isinstance(reasons, Explainer):
+            self._group(cells, scores, reasons)
         if self.top:
             full = len(self.strangest) == self.top
             rows = np.flatnonzero(scores > (self.strangest[-1].score if full else -np.inf))
             if len(rows) > self.top:
                 rows = rows[scores[rows] >= np.partition(scores[rows], -self.top)[-self.top]]
             rows = rows[np.argsort(-scores[rows], kind="stable")[: self.top]]
-            shown = cells[rows, :_SHOWN_CELLS].iter_rows(named=True)
-            for row, reason, own in zip(
-                rows, reasons(rows) if len(rows) else [], shown, strict=True
-            ):
-                self.strangest.append(Strange(self.rows + int(row), scores[row], reason, own))
+            self.strangest += self._shown(cells, scores, reasons, rows)
             self.strangest.sort(key=lambda strange: -strange.score)
             del self.strangest[self.top :]
         self.count(scores)
@@ -90,29 +86,30 @@ class Findings:
         table = _make_room(table)
         return replace(table, cells=table.cells.hstack(added))
 
+    def _group(self, cells: pl.DataFrame, scores: Floats, explainer: Explainer) -> None:
+        flagged = np.flatnonzero(scores > self.threshold)
+        flagged = flagged[np.argsort(-scores[flagged], kind="stable")]
+        for key, places in by_cause(explainer.causes(flagged)).items():
+            group = self.groups.setdefault(key, Group(*key))
+            group.count += len(places)
+            rows = flagged[places[:EXAMPLES]]
+            if len(group.examples) == EXAMPLES:
+                rows = rows[scores[rows] > group.examples[-1].score]
+            examples = group.examples + self._shown(cells, scores, explainer, rows)
+            group.examples = sorted(examples, key=lambda strange: -strange.score)[:EXAMPLES]
 
-def own_threshold(detector: Any, scores: Floats, clean: bool = False) -> float:
-    """Return the cut for a detector's scores of its own training rows.
-
-    On few rows the usual cut lies at the strangest row's score or above, so that no row could be
-    flagged however wild it is. An exponential tail through the upper scores' median reaches the
-    same rate, and a few wild rows do not move it.
-    """
-    rate, threshold, n = detector.false_alarm_rate, float(detector.threshold_), len(scores)
-    chosen = (detector.threshold, detector.contamination) != (None, None)
-    upper = max(n // 4, min(n // 2, 10))
-    if chosen or clean or n * rate >= 2 or upper <= n * rate:
-        return threshold
-    base = np.sort(scores)[-upper - 1]
-    excess = scores[scores > base] - base
-    if not len(excess):
-        return threshold
-    return min(threshold, float(base + np.median(excess) * np.log2(upper / (n * rate))))
-
-
-def reasons_from(detector: Any, X: pl.DataFrame | Hinted) -> Reasons:
-    """Ask a tabular detector about rows of ``X``."""
-    return lambda rows: detector.reasons(X[rows])
+    def _shown(
+        self, cells: pl.DataFrame, scores: Floats, reasons: Reasons, rows: Indices
+    ) -> list[Strange]:
+        if not len(rows):
+            return []
+        names = [
+            n for at, n in enumerate(cells.columns) if at < _SHOWN_CELLS or n == self.id_column
+        ]
+        shown = zip(
+            rows.tolist(), reasons(rows), cells[rows, names].iter_rows(named=True), strict=True
+        )
+        return [Strange(self.rows + row, scores[row], reason, own) for row, reason, own in shown]
 
 
 def _make_room(table: Table) -> Table:

@@ -77,10 +77,19 @@ def label_column(file: TableFile, args: Labelled, required: bool = False) -> str
     return None
 
 
+def id_column(file: TableFile, args: Tabular, schema: Schema) -> str | None:
+    """Return the column that names the rows: the user's choice, or else the first identifier."""
+    if args.id is not None:
+        return find_column(file, "--id", args.id)
+    return next(filter(None, (named_like(file.names, name) for name in schema.row_ids)), None)
+
+
 def set_aside(file: TableFile, args: Tabular, label: str | None) -> dict[str, str]:
     """Return the columns that no detector may see, and why."""
     aside = dict.fromkeys(find_columns(file, "--ignore", args.ignore), _IGNORED)
     aside |= {name: "a pandas index" for name in file.names if name.startswith("__index_level_")}
+    if args.id is not None:
+        aside[find_column(file, "--id", args.id)] = "the rows' id"
     if RESULTS[0] in file.names:
         aside |= {name: "an earlier result" for name in RESULTS if name in file.names}
     return aside | ({} if label is None else {label: "the label"})

@@ -6,7 +6,8 @@ from typing import Any
 from isogrove import evaluation
 from isogrove._extras import needs
 from isogrove._types import Flags, Floats
-from isogrove._wording import plural
+from isogrove._wording import counted, plural
+from isogrove.cli.causes import Group, Strange
 from isogrove.cli.findings import Findings
 from isogrove.cli.labels import Labels
 from isogrove.cli.messages import NOTES
@@ -15,10 +16,13 @@ from isogrove.cli.options.shared import Results
 from isogrove.cli.summary import Chart, Grid, Section, Summary
 from isogrove.cli.terminal import show
 from isogrove.evaluation.display import rate
+from isogrove.table.reasons import NOTHING, SEPARATOR
 
 _LONGEST_CELL = 200
 _MOST_COLUMNS = 500
 _FEWEST_SHOWN = 15  # rows in a report, though fewer be flagged
+_CAUSES_IN_TERMINAL, _CAUSES_IN_REPORT = 6, 20
+_NAMED_EXAMPLES = 3
 
 
 def summarize(
@@ -48,26 +52,67 @@ def summarize(
         measure(summary, labels.anomalous[labels.known], scores, scores > findings.threshold)
     if findings.strangest:
         summary.sections.append(_strangest(findings, labels, noun, place))
+    if findings.groups:
+        summary.sections.insert(0, _causes(findings, labels, noun, place))
     return summary
 
 
 def _strangest(findings: Findings, labels: Labels | None, noun: str, place: str | None) -> Section:
-    header = [noun, "score", "flagged", *["label"] * (labels is not None), "reason"]
-    grid = Grid(header, [], frozenset({0, 1}), min(findings.flagged, len(findings.strangest)))
-    for rank, strange in enumerate(
-        findings.strangest[: max(findings.flagged, findings.brief, _FEWEST_SHOWN)]
-    ):
-        row = [str(strange.row + 1) if place is None else _text(strange.cells[place])]
-        row += [f"{strange.score:.4g}", "yes" if rank < grid.alarms else "no"]
-        if labels is not None:
-            truth = "anomaly" if labels.anomalous[strange.row] else "normal"
-            row.append(truth if labels.known[strange.row] else "")
-        grid.rows.append([*row, strange.reason or "nothing stands out"])
-        grid.details.append([(name, _text(cell)) for name, cell in strange.cells.items()])
+    shown = findings.strangest[: max(findings.flagged, findings.brief, _FEWEST_SHOWN)]
     text = f"Open a reason to see the whole {noun}."
     if place is None:
         text += " Rows are counted from 1, below the header."
+    grid = _rows(shown, findings, labels, noun, place)
     return Section(f"The strangest {plural(noun)}", text, grid=grid, brief=findings.brief)
+
+
+def _causes(findings: Findings, labels: Labels | None, noun: str, place: str | None) -> Section:
+    groups, column = findings.causes, place or findings.id_column
+
+    def line(group: Group) -> list[str]:
+        shown = group.examples[:_NAMED_EXAMPLES]
+        names = (_text(one.cells[column]) if column else str(one.row + 1) for one in shown)
+        first = group.examples[0].reason.partition(SEPARATOR)[0]
+        return [f"{group.count:,}", group.title, ", ".join(names), first]
+
+    def rest(start: int) -> list[tuple[str, str]]:
+        count, others = sum(group.count for group in groups[start:]), len(groups) - start
+        return [(f"{count:,}", counted(others, "other cause"))] if count else []
+
+    lines = [line(group) for group in groups[:_CAUSES_IN_TERMINAL]]
+    lines += [[*cells, "", ""] for cells in rest(_CAUSES_IN_TERMINAL)]
+    header = ["flags", "cause", f"examples ({column or noun})", "the strangest"]
+    parts = [
+        (f"{group.count:,}", group.title, _rows(group.examples, findings, labels, noun, place))
+        for group in groups[:_CAUSES_IN_REPORT]
+    ]
+    parts += [(*cells, Grid([], [])) for cells in rest(_CAUSES_IN_REPORT)]
+    text = "Each flag counts once, under its most blamed column. Open a cause to see examples."
+    grid = Grid(header, lines, frozenset({0}))
+    return Section(
+        "Flags by cause", text, grid=grid, brief=len(lines) * bool(findings.brief), parts=parts
+    )
+
+
+def _rows(
+    shown: list[Strange], findings: Findings, labels: Labels | None, noun: str, place: str | None
+) -> Grid:
+    """Tabulate rows that are in order of score."""
+    ids = [] if findings.id_column is None else [findings.id_column]
+    header = [noun, *ids, "score", "flagged", *["label"] * (labels is not None), "reason"]
+    alarms = sum(strange.score > findings.threshold for strange in shown)
+    grid = Grid(header, [], frozenset({0, 1 + len(ids)}), alarms)
+    for rank, strange in enumerate(shown):
+        row = [str(strange.row + 1) if place is None else _text(strange.cells[place])]
+        row += [_text(strange.cells[name]) for name in ids]
+        row += [f"{strange.score:.4g}", "yes" if rank < alarms else "no"]
+        if labels is not None:
+            truth = "anomaly" if labels.anomalous[strange.row] else "normal"
+            row.append(truth if labels.known[strange.row] else "")
+        grid.rows.append([*row, strange.reason or NOTHING])
+        grid.details.append([(name, _text(cell)) for name, cell in strange.cells.items()])
+        grid.keys.append(strange.row + 1)
+    return grid
 
 
 def _text(cell: Any) -> str:

@@ -14,6 +14,7 @@ class Grid:
     numeric: frozenset[int] = frozenset()  # the columns to align on the right
     alarms: int = 0  # so many of the first rows are flagged
     details: list[list[tuple[str, str]]] = field(default_factory=list)  # each row's own cells
+    keys: list[int] = field(default_factory=list)  # each row's place in the file, from 1
 
 
 @dataclass
@@ -28,7 +29,10 @@ class Chart:
 
 @dataclass
 class Section:
-    """A part of a report. A terminal shows its grid, if ``brief`` allows it some rows."""
+    """A part of a report. A terminal shows its grid, if ``brief`` allows it some rows.
+
+    A page shows its ``parts``, if it has any, in place of the grid.
+    """
 
     heading: str
     text: str = ""
@@ -36,6 +40,7 @@ class Section:
     grid: Grid | None = None
     brief: int = 0
     embedded: Callable[[], str] | None = None  # makes a whole page, to show in a frame
+    parts: list[tuple[str, str, Grid]] = field(default_factory=list)  # count, title and rows
 
 
 @dataclass
@@ -45,3 +50,4 @@ class Summary:
     title: str
     facts: dict[str, str]
     sections: list[Section] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)  # sentences to read first

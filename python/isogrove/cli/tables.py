@@ -1,7 +1,8 @@
 """``detect``, ``fit`` and ``score``."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -10,27 +11,39 @@ import polars as pl
 from isogrove._wording import counted, listed
 from isogrove.cells import Format
 from isogrove.cli import inputs
-from isogrove.cli.findings import Findings, own_threshold, reasons_from
+from isogrove.cli.causes import Explainer
+from isogrove.cli.findings import Findings
 from isogrove.cli.labels import Labels, label_keys, read_labels
 from isogrove.cli.methods import fit_detector, load_model
 from isogrove.cli.options.shared import Results, Tabular
-from isogrove.cli.options.tables import DetectOptions, FitOptions, ScoreOptions, TrainingOptions
+from isogrove.cli.options.tables import (
+    DetectOptions,
+    FitOptions,
+    ScoreOptions,
+    TableResults,
+    TrainingOptions,
+)
+from isogrove.cli.ordering import reordered
 from isogrove.cli.paths import check_outputs, row_output, rows_go_to_stdout
 from isogrove.cli.pipeline import ahead, behind
+from isogrove.cli.remarks import remark_on_chance, remark_on_drift
 from isogrove.cli.sections import announce, columns_used, save_report, summarize
 from isogrove.cli.summary import Summary
 from isogrove.cli.terminal import progress
+from isogrove.detectors.drift import Drift
 from isogrove.files import Table, TableFile
 from isogrove.table import Hinted
+from isogrove.table.ranges import sample_rows
 
 # The default size of the sample to learn from.
 _FEWEST_ROWS, _MOST_ROWS, _MOST_CELLS = 10_000, 1_000_000, 10_000_000
+_DRIFT_ROWS = 2000  # from the first batch; the model holds a smaller sample than that
 
 
 def detect(args: DetectOptions) -> None:
     """Learn from a file, and score its own rows. A large one is read twice, in bounded memory."""
     check_outputs(args)
-    with inputs.open_file(args) as file, row_output(args) as write:
+    with inputs.open_file(args) as file, _output(args) as write:
         detector, data = _learn(file, args)
         labels, aside = data.labels, data.aside
         if data.table.done < 1:
@@ -39,8 +52,10 @@ def detect(args: DetectOptions) -> None:
         else:
             with inputs.placing(data.table), inputs.noting_bad_cells(Counter()):
                 scores = detector.anomaly_score(data.X)
-            reasons = reasons_from(detector, data.X)
-            findings = Findings(args, own_threshold(detector, scores, args.clean))
+            reasons = Explainer(detector, data.X)
+            findings = Findings(
+                args, detector.threshold_, inputs.id_column(file, args, detector.schema_)
+            )
             findings.add(data.table.cells, scores, reasons)
             if write is not None:
                 write(findings.output(data.table, scores, reasons))
@@ -65,8 +80,10 @@ def score(args: ScoreOptions) -> None:
     """Score a file with a saved model, a batch at a time."""
     check_outputs(args)
     detector = load_model(args.model, bad_cells=args.bad_cells)
-    with inputs.open_file(args) as file, row_output(args) as write:
-        summary = _report(detector, file, *score_file(detector, file, args, write), args)
+    with inputs.open_file(args) as file, _output(args) as write:
+        drifts: list[Drift] = []
+        found = score_file(detector, file, args, write, watch=_drift_watcher(detector, drifts))
+        summary = _report(detector, file, *found, args, drifts[0])
     announce(summary, args, rows_go_to_stdout(args))
 
 
@@ -76,6 +93,7 @@ def score_file(
     args: Tabular,
     write: Callable[[Table], None] | None,
     need_labels: bool = False,
+    watch: Callable[[Hinted], None] = lambda X: None,
 ) -> tuple[Findings, Labels | None, dict[str, str]]:
     """Stream a file through a detector. Also returns its labels, and the columns not used."""
     label = inputs.label_column(file, args, need_labels)
@@ -93,7 +111,7 @@ def score_file(
     tables = file.batches([*places, *answers], text + answers)
 
     shown = args if isinstance(args, Results) else Results()
-    findings = Findings(shown, detector.threshold_)
+    findings = Findings(shown, detector.threshold_, inputs.id_column(file, args, schema))
     if label is not None:
         findings.keep_scores()
     keys, bad_cells = [], Counter[str]()
@@ -103,15 +121,35 @@ def score_file(
             X = Hinted(frame, table.hints)
             with inputs.placing(table), inputs.noting_bad_cells(bad_cells):
                 scores = detector.anomaly_score(X)
-            findings.add(table.cells, scores, reasons_from(detector, X))
+            watch(X)
+            reasons = Explainer(detector, X)
+            findings.add(table.cells, scores, reasons)
             if write is not None:
-                put(findings.output(table, scores, reasons_from(detector, X)))
+                put(findings.output(table, scores, reasons))
             keys += [label_keys(table.values[name]) for name in answers]
             advance(table.done, findings.rows)
     labels = read_labels(pl.concat(keys), args.positive, need_labels) if keys else None
     why = schema.left_out | aside
     unused = [name for name in file.names if name not in places]
     return findings, labels, {name: why.get(name, "unknown to the model") for name in unused}
+
+
+@contextmanager
+def _output(args: TableResults) -> Iterator[Callable[[Table], None] | None]:
+    with row_output(args) as write, reordered(write, args.flagged_only, args.sort) as put:
+        yield put
+
+
+def _drift_watcher(detector: Any, total: list[Drift]) -> Callable[[Hinted], None]:
+    """Give a function that adds to ``total`` the drift of an equal share of each batch."""
+    step = 0
+
+    def watch(X: Hinted) -> None:
+        nonlocal step
+        step = step or 1 + len(X) // _DRIFT_ROWS
+        total[:] = [sum(total, detector.drift(X[sample_rows(len(X), 1 + len(X) // step)]))]
+
+    return watch
 
 
 def _plain_numbers(form: Format) -> bool:
@@ -135,9 +173,13 @@ def _report(
     labels: Labels | None,
     aside: dict[str, str],
     args: Results,
+    drift: Drift | None = None,
 ) -> Summary:
     title = f"Anomalies in {file.name}"
     summary = summarize(title, type(detector).__name__, findings, labels)
+    drifted = drift is not None and remark_on_drift(summary, findings, drift)
+    if not drifted and detector.threshold is None and detector.contamination is None:
+        remark_on_chance(summary, findings, detector.false_alarm_rate)
     summary.sections.append(columns_used(detector.schema_, aside))
     save_report(summary, args)
     return summary

@@ -14,6 +14,8 @@ def show(summary: Summary, stream: TextIO) -> None:
     width = max(map(len, summary.facts))
     lines = [f"{name:<{width}}  {value}" for name, value in summary.facts.items()]
     _print([summary.title, *lines], stream)
+    for remark in summary.remarks:
+        _print(["", remark], stream)
     for section in summary.sections:
         if section.grid is not None and section.grid.rows and section.brief:
             _print(["", section.heading], stream)

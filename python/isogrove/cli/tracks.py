@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from isogrove._wording import counted
-from isogrove.cli.findings import Findings, own_threshold, reasons_from
+from isogrove.cli.causes import Explainer
+from isogrove.cli.findings import Findings
 from isogrove.cli.inputs import reading_options
 from isogrove.cli.labels import label_keys, read_labels
 from isogrove.cli.messages import note
@@ -51,8 +52,8 @@ def tracks(args: TracksOptions) -> None:
         keys = label_keys(cells["label"].rename(args.label or "label"))
         labels = read_labels(keys, args.positive, required=False)
 
-    findings = Findings(args, own_threshold(detector, scores))
-    reasons = reasons_from(detector, X)
+    findings = Findings(args, detector.threshold_)
+    reasons = Explainer(detector, X)
     findings.keep_scores()
     names = pl.col("id")
     if noun == "stretch":

@@ -16,8 +16,9 @@ from isogrove import _core
 from isogrove._checks import check_choice, check_count, check_number, check_seed
 from isogrove._types import Flags, Floats, Indices
 from isogrove.detectors.calibration import contamination_threshold, out_of_sample_scores
+from isogrove.detectors.drift import Drift
 from isogrove.storage import Array, Field, Fields, Model, Part, Real
-from isogrove.table import Rows, Schema
+from isogrove.table import Cause, Rows, Schema
 
 
 class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
@@ -140,6 +141,20 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
         """
         blame = self.explain(X)
         return self.schema_.reasons(X, blame, check_count("top", top))
+
+    def causes(self, X: Any, top: int = 3) -> list[Cause]:
+        """Return each reason as data: its ``column``, ``kind``, ``partner`` and ``reason``."""
+        blame = self.explain(X)
+        return self.schema_.causes(X, blame, check_count("top", top))
+
+    def drift(self, X: Any) -> Drift:
+        """Tabulate how far each column has moved since training, and count the flags."""
+        self._check_fitted()
+        rows = self.schema_.encode(X, type(self).__name__, self.bad_cells)
+        flagged = np.count_nonzero(self._score(self._accepted(rows)) > self.threshold_)
+        rate = getattr(self, "flagged_rate_", self.false_alarm_rate)
+        expected = rate if self._fixed_threshold() is None else None
+        return Drift.measure(self.schema_, rows, int(flagged), expected)
 
     def calibrate(self, X_normal: Any) -> Self:
         """Keep the scores of normal rows that were not used to fit, for ``p_values``."""

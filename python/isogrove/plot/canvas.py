@@ -49,8 +49,8 @@ def dots(ax: Axes, points: Floats, **style: Any) -> PathCollection:
     return ax.scatter(points[:, 0], points[:, 1], **style)
 
 
-def legend(ax: Axes, where: Any = "best") -> None:
+def legend(ax: Axes, where: Any = "best", **layout: Any) -> None:
     """Show the labelled artists, if there are any."""
     if ax.get_legend_handles_labels()[0]:
-        for text in ax.legend(loc=where, fontsize="small", framealpha=0.95).get_texts():
+        for text in ax.legend(loc=where, fontsize="small", framealpha=0.95, **layout).get_texts():
             text.set(**LITERAL)

@@ -30,7 +30,7 @@ def roc(
     ax = _rates(ax, "False positive rate", "Sensitivity", chance=(0, 1))
     kept = outline(curve.fpr, curve.sensitivity)
     ax.plot(curve.fpr[kept], curve.sensitivity[kept], label=_entry("AUC", curve.auc, label))
-    legend(ax, "lower right")
+    _curves_legend(ax, "lower right")
     return ax
 
 
@@ -50,7 +50,7 @@ def precision_recall(
         drawstyle="steps-pre",
         label=_entry("AP", curve.average_precision, label),
     )
-    legend(ax)
+    _curves_legend(ax, "best")
     return ax
 
 
@@ -119,6 +119,14 @@ def _rates(ax: Axes | None, x: str, y: str, chance: tuple[float, ...]) -> Axes:
         ax.plot([0, 1], chance, color=FAINT, linestyle="--", label=_CHANCE)
     ax.set(xlabel=x, ylabel=y, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     return ax
+
+
+def _curves_legend(ax: Axes, where: str) -> None:
+    """Several curves leave no corner free, so their legend goes below the axes."""
+    if len(ax.lines) <= 2:
+        legend(ax, where)
+    else:
+        legend(ax, "upper center", bbox_to_anchor=(0.5, -0.16), ncols=2, frameon=False)
 
 
 def _entry(measure: str, value: float, label: str | None) -> str:

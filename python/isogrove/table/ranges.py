@@ -65,13 +65,21 @@ class Usual(Saved):
 
     def of(self, feature: int) -> tuple[float, float, float]:
         """Return a feature's low and high ends, NaN if it had no values, and its share missing."""
-        if self.features is not None:
-            at = int(np.searchsorted(self.features, feature))
-            if at == len(self.features) or self.features[at] != feature:
-                return 0.0, 0.0, 0.0
-            feature = at
-        low, high, missing = self.figures[:, feature].tolist()
+        at = self._place(feature)
+        low, high, missing = (0.0, 0.0, 0.0) if at is None else self.figures[:, at].tolist()
         return low, high, missing
+
+    def quantiles_of(self, feature: int) -> Floats:
+        """Return a feature's values at ``LEVELS``."""
+        assert self.quantiles is not None
+        at = self._place(feature)
+        return np.zeros(len(LEVELS)) if at is None else self.quantiles[:, at]
+
+    def _place(self, feature: int) -> int | None:
+        if self.features is None:
+            return feature
+        at = int(np.searchsorted(self.features, feature))
+        return at if at < len(self.features) and self.features[at] == feature else None
 
 
 def quantile_ranks(present: NDArray[Any]) -> Indices:

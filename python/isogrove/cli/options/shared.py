@@ -114,6 +114,12 @@ class Tabular(Labelled):
         metavar="COL",
         group="columns",
     )
+    id: str | None = flag(
+        "the column that names each row, to show and not to learn from "
+        "(default: an identifier, if one is found)",
+        metavar="COL",
+        group="columns",
+    )
     bad_cells: str | None = flag(
         "stop at a cell that cannot be read (the default), or count it as missing",
         choices=("raise", "missing"),

@@ -30,7 +30,15 @@ class TrainingOptions(TabularMethod, Learning):
 
 
 @dataclass(frozen=True)
-class DetectOptions(Results, TrainingOptions):
+class TableResults(Results):
+    """What ``detect`` and ``score`` share."""
+
+    sort: bool = flag("write the strangest rows first", default=False)
+    flagged_only: bool = flag("write only the flagged rows", default=False)
+
+
+@dataclass(frozen=True)
+class DetectOptions(TableResults, TrainingOptions):
     """Score every row of a file, and give a reason for each alarm."""
 
 
@@ -44,7 +52,7 @@ class FitOptions(TrainingOptions):
 
 
 @dataclass(frozen=True)
-class ScoreOptions(Results, Tabular):
+class ScoreOptions(TableResults, Tabular):
     """Score a file of any size with a saved model."""
 
     model: str = positional("a model saved by `fit`, or from Python", "model")
