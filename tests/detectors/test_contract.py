@@ -442,7 +442,10 @@ def test_scattered_gaps_and_one_off_categories_keep_the_rate(make):
         )
 
     fresh = survey(3000, 99)
-    assert np.mean([make().fit(survey(500, s)).is_anomaly(fresh).mean() for s in range(4)]) < 0.02
+    # The 2% of rows that have a gap may stand apart, unless every row counts as normal.
+    for novelty, most in ((True, 0.02), (False, 0.03)):
+        models = (make(novelty=novelty).fit(survey(500, seed)) for seed in range(4))
+        assert np.mean([model.is_anomaly(fresh).mean() for model in models]) < most
 
 
 def test_dates(make):

@@ -37,7 +37,8 @@ def test_the_threshold_holds_its_rate(forest, normal, table, batch):
     X = normal(24_000, 3 if table == "normal" else 40)
     if table == "rare flags":
         X[:, 2:] = X[:, 2:] > 2.6
-    model, flags = forest().partial_fit(X[:batch]), []
+    # Rows with two rare flags stand apart, unless every row counts as normal.
+    model, flags = forest(novelty=table == "rare flags").partial_fit(X[:batch]), []
     for start in range(batch, len(X), batch):
         flags.append(model.is_anomaly(X[start : start + batch]))
         model.partial_fit(X[start : start + batch])

@@ -10,11 +10,9 @@ namespace isogrove {
 namespace {
 
 constexpr double kMostApart = 0.2;
-// The tail of the normal scores is fitted between these two quantiles.
-constexpr double kLower = 0.5;
-constexpr double kUpper = 0.9;
-// Scores stand apart if the fitted tail accounts for at most this share of them.
-constexpr double kFalseDiscoveryRate = 0.05;
+// Scores stand apart if the tail of those below accounts for at most this share of them.
+constexpr double kFalseDiscoveryRate = 0.01;
+constexpr double kTailStart = 0.995;  // the quantile from which that tail is extended
 
 void check_rate(double rate) {
   if (!(rate > 0 && rate < 1)) {
@@ -40,20 +38,31 @@ double at(const std::vector<double>& sorted, double position) {
 }
 
 // How many of the sorted scores are left when those that stand apart are taken off the top. As in
-// Benjamini and Hochberg's procedure, the most go that pass the test. Each candidate's tail is
-// fitted to the scores below it, so that many anomalies cannot hide one another.
+// Benjamini and Hochberg's procedure, the most go that pass the test. Each candidate is judged by
+// the scores below it alone, so that many anomalies cannot hide one another.
+//
+// The tail is exponential in the root of the distance, which allows for heavy tails. Its mean is
+// measured between the median and the 90th percentile. Discrete scores rise in jumps, and one more
+// jump is no sign of anything, so the mean is no less than the largest of those.
 std::size_t normal_count(const std::vector<double>& sorted, ScoreScale scale) {
   const std::size_t n = sorted.size();
-  const auto log_distance = [&](double score) { return std::log(distance_of(score, scale)); };
-  for (auto apart = static_cast<std::size_t>(kMostApart * static_cast<double>(n)); apart > 0;
-       --apart) {
-    const auto rest = static_cast<double>(n - apart);
-    const double upper = log_distance(at(sorted, kUpper * (rest - 1)));
-    const double step = upper - log_distance(at(sorted, kLower * (rest - 1)));
-    if (!(step > 0)) continue;
-    const double steps = (log_distance(sorted[n - apart]) - upper) / step;
-    const double expected = rest * (1 - kUpper) * std::pow((1 - kUpper) / (1 - kLower), steps);
-    if (expected <= kFalseDiscoveryRate * static_cast<double>(apart)) return n - apart;
+  std::vector<double> roots(n);
+  for (std::size_t i = 0; i < n; ++i) roots[i] = std::sqrt(distance_of(sorted[i], scale));
+  double jump = 0;
+  std::size_t searched = n / 10;
+  for (auto rest = n - static_cast<std::size_t>(kMostApart * static_cast<double>(n)); rest < n;
+       ++rest) {
+    const auto last = static_cast<double>(rest - 1);
+    for (; static_cast<double>(searched + 1) <= 0.9 * last; ++searched) {
+      jump = std::max(jump, roots[searched + 1] - roots[searched]);
+    }
+    const double mean =
+        std::max((at(roots, 0.9 * last) - at(roots, 0.5 * last)) / std::log(5.0), jump);
+    const double beyond = roots[rest] - at(roots, kTailStart * last);
+    const double passing = (1 - kTailStart) * static_cast<double>(rest) + 1;
+    if (mean > 0 &&
+        passing * std::exp(-beyond / mean) <= kFalseDiscoveryRate * static_cast<double>(n - rest))
+      return rest;
   }
   return n;
 }

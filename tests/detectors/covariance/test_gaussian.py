@@ -85,6 +85,6 @@ def test_a_covariance_out_of_reach_is_refused(make):
 
 def test_the_threshold_is_that_of_refitting_without_each_row():
     X = np.random.default_rng(0).normal(size=(15, 4))
-    refitted = [mahalanobis(np.delete(X, i, axis=0), X[i : i + 1])[0] for i in range(15)]
+    refitted = [mahalanobis(X[i : i + 1], np.delete(X, i, axis=0))[0] for i in range(15)]
     model = ig.GaussianDetector(false_alarm_rate=0.3, novelty=True).fit(X)
     assert model.threshold_ == pytest.approx(np.quantile(refitted, 0.7, method="weibull"))

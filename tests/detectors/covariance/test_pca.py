@@ -61,9 +61,8 @@ def test_the_threshold_is_that_of_refitting_without_each_fold(standardize):
     folds = _core.folds(X, 500, 0)
     fresh = [residual_norms(X[a], X[b], 3, standardize)[0] for a, b in folds]
     model = ig.PCADetector(3, standardize=standardize).fit(X)
-    assert model.threshold_ == pytest.approx(
-        np.quantile(np.concatenate(fresh), 0.99, method="weibull")
-    )
+    scores = np.maximum(np.sort(np.concatenate(fresh)), np.sort(model.anomaly_score(X)))
+    assert model.threshold_ == pytest.approx(np.quantile(scores, 0.99, method="weibull"))
 
 
 @pytest.mark.parametrize(
