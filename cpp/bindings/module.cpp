@@ -6,5 +6,6 @@ PYBIND11_MODULE(_core, module) {
   isogrove::python::bind_forest(module);
   isogrove::python::bind_c_api(module);
   isogrove::python::bind_cells(module);
+  isogrove::python::bind_groups(module);
   isogrove::python::bind_scaler(module);
 }

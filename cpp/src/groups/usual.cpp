@@ -1,0 +1,185 @@
+// Empirical Bayes: a group's median and deviation are weighed against the whole table's, by how
+// exact they are and by how much groups differ.
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "isogrove/groups.hpp"
+
+namespace isogrove::groups {
+namespace {
+
+constexpr double kClip = 3;  // deviations beyond which a value is winsorised
+constexpr double kMadToSigma = 1.4826;
+constexpr double kMedianNoise =
+    1.4;  // a small sample's median has this many times a mean's variance
+
+double square(double x) { return x * x; }
+
+Usual expect(const Summary& own, const Prior& prior) {
+  if (own.count < 1) return {prior.centre, prior.total};
+  // All is in units of `within`, so that no square overflows.
+  double variance = 1;
+  double doubt = prior.dispersion;  // the variance that is left in the logarithm of the spread
+  if (own.count >= 3) {             // the deviation of two values is set by the stranger one
+    const double noise = kLogNoise / (own.count - 1);
+    const double ratio = std::log(std::max(own.deviation, prior.least) / prior.within) + noise;
+    // Both priors have heavy tails: a group that is plainly unlike the rest is hardly shrunk.
+    const double among = prior.dispersion + (std::max(square(ratio) - (4 * noise), 0.0) / 8);
+    const double weight = among / (among + noise);
+    variance = std::exp(2 * prior.power * weight * ratio);
+    doubt = weight * noise;
+  }
+  const double offset = own.median - prior.centre;
+  const double between = std::max(square(prior.total / prior.within) - 1, 0.0);
+  const double among = std::min(((3 * between) + square(offset / prior.within)) / 4, 1e300);
+  const double noise = variance * (own.count > 2 ? kMedianNoise : 1) / own.count;
+  const double weight = among / (among + noise);
+  // Doubt about the spread fattens the tails. This factor keeps 1% beyond 2.6 spreads.
+  const double widened = (variance + (weight * noise)) * (1 + (6 * square(prior.power) * doubt));
+  return {own.median - ((1 - weight) * offset), prior.within * std::sqrt(widened)};
+}
+
+// Finite values keep finite scores, and an infinite one is left for the detector to judge.
+float score(double value, const Usual& usual) {
+  const double z = (value - usual.centre) / usual.spread;
+  return static_cast<float>(std::isfinite(value) ? std::clamp(z, -1e30, 1e30) : value);
+}
+
+// One group's finite values, summarised whole or without any one of them.
+class Sample {
+ public:
+  explicit Sample(double unit) : unit_(unit) {}
+
+  void study(const double* begin, const double* end) {
+    values_.clear();
+    std::copy_if(begin, end, std::back_inserter(values_),
+                 [](double x) { return std::isfinite(x); });
+    sum_ = squares_ = 0;
+    if (values_.empty()) return;
+    find_middle();
+    find_limit();
+    for (const double x : values_) {
+      sum_ += clipped(x);
+      squares_ += square(clipped(x));
+    }
+  }
+
+  [[nodiscard]] Summary whole() const { return summary(values_.size(), median_, sum_, squares_); }
+
+  [[nodiscard]] Summary without(double x) const {
+    double median = x < median_ ? above_ : below_;
+    if (values_.size() % 2 == 1) {
+      median = x == median_ ? (below_ + above_) / 2 : (median + median_) / 2;
+    }
+    const double own = clipped(x);
+    return summary(values_.size() - 1, median, sum_ - own, squares_ - square(own));
+  }
+
+ private:
+  void find_middle() {
+    const auto middle = values_.begin() + static_cast<std::ptrdiff_t>(values_.size() / 2);
+    std::nth_element(values_.begin(), middle, values_.end());
+    median_ = below_ = above_ = *middle;
+    if (values_.size() == 1) return;
+    below_ = *std::max_element(values_.begin(), middle);
+    if (values_.size() % 2 == 1) {
+      above_ = *std::min_element(middle + 1, values_.end());
+    } else {
+      median_ = (below_ / 2) + (above_ / 2);
+    }
+  }
+
+  void find_limit() {
+    distances_.clear();
+    for (const double x : values_)
+      distances_.push_back(std::min(std::abs(x - median_) / unit_, 1e100));
+    const double farthest = *std::max_element(distances_.begin(), distances_.end());
+    limit_ = kClip;
+    if (farthest > limit_) {  // the group may be wider than most
+      const auto middle =
+          distances_.begin() + static_cast<std::ptrdiff_t>((values_.size() - 1) / 2);
+      std::nth_element(distances_.begin(), middle, distances_.end());
+      limit_ = kClip * std::max(1.0, kMadToSigma * *middle);
+    }
+    if (values_.size() >= 5) {  // or narrower, and then one row must not widen it
+      double others = -square(std::min(farthest, limit_));
+      for (const double distance : distances_) others += square(std::min(distance, limit_));
+      const double variance = std::max(others, 0.0) / static_cast<double>(values_.size() - 2);
+      limit_ = std::min(limit_, kClip * std::sqrt(variance));
+    }
+  }
+
+  [[nodiscard]] double clipped(double x) const {
+    return std::clamp((x - median_) / unit_, -limit_, limit_);
+  }
+
+  [[nodiscard]] Summary summary(std::size_t size, double median, double sum, double squares) const {
+    const auto count = static_cast<double>(size);
+    const double variance = size < 2 ? 0 : (squares - (sum * sum / count)) / (count - 1);
+    return {count, median, unit_ * std::sqrt(std::max(variance, 0.0))};
+  }
+
+  double unit_;
+  std::vector<double> values_;
+  std::vector<double> distances_;
+  double median_ = 0;
+  double below_ = 0;  // the values on either side of the median, in sorted order
+  double above_ = 0;
+  double limit_ = 0;
+  double sum_ = 0;  // of the clipped values, as is squares_
+  double squares_ = 0;
+};
+
+// Calls visit(group, its values). Many groups are gathered at once, so that cache misses overlap.
+template <class Visit>
+void for_each_group(const double* values, const Members& members, const Visit& visit) {
+  constexpr std::size_t kBlock = 2048;
+  std::vector<double> block;
+  for (std::size_t group = 0; group < members.groups;) {
+    const std::size_t first = members.starts[group];
+    std::size_t end = group + 1;
+    while (end < members.groups && members.starts[end] - first < kBlock) ++end;
+    block.resize(members.starts[end] - first);
+    for (std::size_t i = 0; i < block.size(); ++i) block[i] = values[members.order[first + i]];
+    for (; group < end; ++group) {
+      visit(group, block.data() + (members.starts[group] - first),
+            block.data() + (members.starts[group + 1] - first));
+    }
+  }
+}
+
+}  // namespace
+
+void summarise(const double* values, const Members& members, double within, Summary* summaries) {
+  Sample sample(within);
+  for_each_group(values, members, [&](std::size_t group, const double* begin, const double* end) {
+    sample.study(begin, end);
+    summaries[group] = sample.whole();
+  });
+}
+
+void learn(const double* values, const Members& members, const Prior& prior, Usual* usual,
+           float* scores, double* spreads) {
+  Sample sample(prior.within);
+  const Usual overall = expect({}, prior);
+  for_each_group(values, members, [&](std::size_t group, const double* begin, const double* end) {
+    sample.study(begin, group + 1 < members.groups ? end : begin);
+    // A lone value would vouch for itself, however strange.
+    const bool known = sample.whole().count > 1;
+    usual[group] = known ? expect(sample.whole(), prior) : overall;
+    const std::uint32_t* row = members.order + members.starts[group];
+    for (const double* x = begin; x != end; ++x, ++row) {
+      const Usual others = known && std::isfinite(*x) ? expect(sample.without(*x), prior) : overall;
+      scores[*row] = score(*x, others);
+      if (spreads != nullptr) spreads[*row] = others.spread;
+    }
+  });
+}
+
+void standardise(const double* values, const std::uint32_t* group, std::size_t rows,
+                 const Usual* usual, float* scores) {
+  for (std::size_t i = 0; i < rows; ++i) scores[i] = score(values[i], usual[group[i]]);
+}
+
+}  // namespace isogrove::groups
