@@ -104,3 +104,15 @@ def test_a_missing_matplotlib_names_the_extra():
     code = "import sys; sys.modules['matplotlib'] = None; import isogrove.plot"
     failed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "isogrove[plot]" in failed.stderr
+
+
+def test_the_legend_of_a_comparison_covers_no_curve():
+    rng = np.random.default_rng(0)
+    for draw in (plot.roc, plot.precision_recall):
+        ax = None
+        for name in "abcdefgh":
+            ax = draw(np.arange(100) % 2, rng.random(100), label=name, ax=ax)
+        ax.figure.draw_without_rendering()
+        box = ax.get_legend().get_window_extent()
+        assert not box.overlaps(ax.bbox)
+        assert box.y0 >= 0

@@ -50,6 +50,8 @@ OFFICE = (
         ([5.0] * 8 + [100], 100, "c = 100; usually 5"),
         ([1990, 2015, 2003, 2020, 1998] * 4, 20150, "c = 20150; usual 1990 to 2020"),
         (["a"] * 8 + ["b"], "b", 'c = "b"; rare, 11% of training rows (usually "a")'),
+        ([0, 1, 99, 100] * 50, 50, "c = 50; few training values lie between 1 and 99"),
+        ([0.001, 0.2], 33909.409, "c = 33,909; usual 0.001 to 0.2"),
         ([5, 5], 5.001, "c = 5.001; usually 5"),
         ([False] * 99 + [True], True, "c = true; usually false"),
         (np.array([5, 20], "m8[m]"), pd.Timedelta(hours=2), "c = 120 min; usual 5 to 20 min"),
@@ -73,13 +75,16 @@ def test_wording(training, value, words):
 
 def test_columns_come_in_order_of_blame():
     schema, _ = Schema.learn(np.repeat([[0.0] * 4, [1.0] * 4], 5, axis=0))
-    X = np.array([[5, 6, 7, 8], [5, 6, 7, 8], [5, 0.5, 7, 8], [0, 0, 0, 0]])
+    X = np.array([[5, 6, 7, 8], [5, 6, 7, 8], [5, 1, 7, 8], [0, 0, 0, 0]])
     blame = np.array([[2, 4, 3, 2.5], [0, np.nan, 1, 9], [2, 1, 0, 0], [0, -1, 0, 0]])
     assert schema.reasons(X, blame, 2) == [
         "column 1 = 6; usual 0 to 1 | column 2 = 7; usual 0 to 1",
         "column 3 = 8; usual 0 to 1",
         "column 0 = 5; usual 0 to 1",
         "nothing stands out",
+    ]
+    assert schema.reasons([[0, 0, 50, 0]], np.array([[3, 0, 1, 0]]), 2) == [
+        "column 2 = 50; usual 0 to 1"
     ]
     assert schema.reasons(X, 0 * X, 9) == ["nothing stands out"] * 4
 

@@ -156,7 +156,10 @@ def compare(args: CompareOptions) -> None:
         ]
 
     grid = Grid(printed.rows[0], printed.rows[1:], frozenset(range(1, len(printed.rows[0]))))
-    charts = [Chart("ROC curves", curves("roc")), Chart("Precision", curves("precision_recall"))]
+    charts = [
+        Chart("ROC curves", curves("roc"), height=5.5),
+        Chart("Precision", curves("precision_recall"), height=5.5),
+    ]
     facts = {"Trained on": f"{ranking.n_train:,} normal rows", "Tested on": _tested_on(y)}
     sections = [
         Section("Highest AUC first", printed.note, grid=grid, brief=len(results)),

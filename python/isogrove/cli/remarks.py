@@ -6,9 +6,9 @@ from isogrove._wording import counted, listed
 from isogrove.cli.findings import Findings
 from isogrove.cli.summary import Grid, Section, Summary
 from isogrove.detectors.drift import Drift
-from isogrove.table import Kind
+from isogrove.table.reasons import FAR
 
-_SLACK = 1.25  # the threshold is an estimate, so its true rate may be this much above the aim
+_SLACK = 1.2  # the threshold is an estimate, so its true rate may be this much above the aim
 _FAR_MORE = 2
 _MOST_MOVED = 50
 
@@ -29,12 +29,14 @@ def remark_on_chance(summary: Summary, findings: Findings, rate: float) -> None:
     if _exceeds(findings, _SLACK * rate, 0.05):
         summary.remarks.append(f"There are more flags than false alarms explain: {usual}.")
         return
-    stark = (Kind.FAR_ABOVE, Kind.FAR_BELOW)
-    far = sum(group.count for group in findings.groups.values() if group.kind in stark)
-    advice = "They may be only the most extreme of the normal rows."
-    if far:
-        advice = f"Still, look at the {counted(far, 'row')} with a value far from the usual."
-    summary.remarks.append(f"The flags are no more than chance would give: {usual}. {advice}")
+    chance = f"The number of flags is no more than chance would give: {usual}."
+    far = sum(group.count for group in findings.groups.values() if group.kind in FAR)
+    if not far:
+        summary.remarks.append(f"{chance} They may be only the most extreme of the normal rows.")
+        return
+    summary.remarks.append(f"Look at the {counted(far, 'row')} with a value far from the usual.")
+    if expected >= 1:  # below that, a count says too little to set against such a value
+        summary.remarks[-1] += f" {chance}"
 
 
 def remark_on_drift(summary: Summary, findings: Findings, drift: Drift) -> bool:

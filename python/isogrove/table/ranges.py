@@ -14,6 +14,7 @@ from isogrove.table.rows import Rows
 TAIL = 0.025  # the share of values that lies beyond each end of the usual range
 # The quantiles that are kept, to measure drift by.
 LEVELS = np.array([0, 0.01, TAIL, *np.arange(1, 20) / 20, 1 - TAIL, 0.99, 1])
+_HOLE = 0.4  # the share of the usual range that two neighbouring quantiles enclose
 _PLACEHOLDER_GAP = 10  # how much further off a repeated value must lie, if it is common
 
 
@@ -74,6 +75,17 @@ class Usual(Saved):
         assert self.quantiles is not None
         at = self._place(feature)
         return np.zeros(len(LEVELS)) if at is None else self.quantiles[:, at]
+
+    def hole(self, feature: int) -> tuple[float, float] | None:
+        """Return the ends of a wide and nearly empty part of the usual range, if it has one."""
+        if self.quantiles is None:
+            return None
+        low, high, _ = self.of(feature)
+        with np.errstate(all="ignore"):
+            cuts = self.quantiles_of(feature).clip(low, high)
+            at = int(np.argmax(np.diff(cuts)))
+        start, end = cuts[at : at + 2].tolist()
+        return (start, end) if end - start > _HOLE * (high - low) else None
 
     def _place(self, feature: int) -> int | None:
         if self.features is None:

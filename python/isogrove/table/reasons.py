@@ -36,6 +36,9 @@ class Kind(StrEnum):
     OTHER = "other"  # blamed, though neither the value nor a partner shows why
 
 
+FAR = (Kind.FAR_ABOVE, Kind.FAR_BELOW)
+
+
 class Cause(NamedTuple):
     """A row's reason, with its first clause as data."""
 
@@ -79,16 +82,19 @@ def write_reasons(
     paired = amounts[:, 1] > _SHARE_OF_PARTNER * amounts[:, 0]
     wanted = named.copy()
     wanted[:, 1] = paired
-    codes, texts, kinds = _gather(columns[:, :top], wanted[:, :top], say)
+    codes, texts, kinds = _gather(columns, wanted, say)
     usual = np.array([kind is Kind.COMBINATION for kind in kinds])[codes]
-    ample = amounts[:, :top] >= _SHARE_IF_USUAL * amounts[:, :1]
-    named[:, :top] &= ~usual | usual[:, :1] | ample
+    # A wild value is the cause, even where the detector blames its usual neighbour more.
+    swap = usual[:, 0] & np.array([kind in FAR for kind in kinds])[codes[:, 1]] & named[:, 1]
+    for part in (columns, codes, usual):
+        part[swap, :2] = part[swap, 1::-1]
+    named &= ~usual | usual[:, :1] | (amounts >= _SHARE_IF_USUAL * amounts[:, :1])
     combined = usual[:, 0] & paired
     named[:, 1] |= combined
 
     pieces = np.array(texts, dtype=object)
     reasons = pieces[codes[:, 0]]
-    for rank in range(codes.shape[1]):
+    for rank in range(min(top, codes.shape[1])):
         if rank:
             rows = np.flatnonzero(named[:, rank])
             reasons[rows] += (SEPARATOR + pieces)[codes[rows, rank]]

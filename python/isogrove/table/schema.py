@@ -152,6 +152,7 @@ class Schema(Saved):
                 [(feature, self.usual.of(at) if self.usual else None) for at, feature in own],
                 conform(own[0][1]),
                 rows,
+                self.usual.hole(own[0][0]) if self.usual else None,
             )
 
         return write_reasons(blame, top, clauses, self._title)

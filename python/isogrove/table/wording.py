@@ -29,6 +29,7 @@ def describe(
     parts: list[tuple[Feature, Range | None]],
     cells: NDArray[Any] | Texts,
     rows: Indices,
+    hole: tuple[float, float] | None = None,
 ) -> Clauses:
     """Describe ``cells[rows]`` of a column, given its features and their usual ranges."""
     feature, usual = parts[0]
@@ -38,7 +39,7 @@ def describe(
     elif feature.style == "counter":
         codes, verdicts = _counters(feature, usual, cells[rows].astype(np.float64))
     elif feature.kind == "number":
-        codes, verdicts = _numbers(feature, usual, cells[rows].astype(np.float64))
+        codes, verdicts = _numbers(feature, usual, hole, cells[rows].astype(np.float64))
     else:
         minutes, codes = np.unique(np.floor(cells[rows] / 60) * 60.0, return_inverse=True)
         verdicts = _dates(parts, minutes)
@@ -105,18 +106,19 @@ def _counters(
 
 
 def _numbers(
-    feature: Feature, usual: Range | None, values: Floats
+    feature: Feature, usual: Range | None, hole: tuple[float, float] | None, values: Floats
 ) -> tuple[Indices, list[Verdict]]:
+    start, end = hole or (math.nan, math.nan)
     low, high, missing = usual or (math.nan, math.nan, 0.0)
     style, unit = feature.style, ""
     if style == "duration":
         size, unit = next((u for u in _UNITS if max(-low, high) >= 3 * u[0]), _UNITS[-1])
-        values, low, high = values / size, low / size, high / size
-    # Show enough digits to tell values apart within the usual range, wherever that lies.
+        values = values / size
+        low, high, start, end = (figure / size for figure in (low, high, start, end))
     width = high - low
-    places = 2 - math.floor(math.log10(width)) if 0 < width < math.inf else None
-    distinct, codes = np.unique(_rounded(values, places), return_inverse=True)
-    low, high = _rounded(np.array([low, high]), places).tolist()
+    distinct, codes = np.unique(_rounded(values, low, high), return_inverse=True)
+    low, high, start, end = _rounded(np.array([low, high, start, end]), low, high).tolist()
+    margin = (end - start) / 10  # a cluster thins out beyond its outermost quantile
 
     years = _YEARS[0] <= low <= high <= _YEARS[1] and low % 1 == high % 1 == 0
     comma = "" if years or words_of(feature.name).split()[-1:] in (["year"], ["yr"]) else ","
@@ -138,6 +140,9 @@ def _numbers(
     def verdict(value: float) -> Verdict:
         if math.isnan(value):
             return _missing(missing) if usual else (" is missing", Kind.MISSING)
+        if start + margin < value < end - margin:
+            between = f"few training values lie between {show(start)} and {show(end)}{unit}"
+            return f" = {show(value)}{unit}; {between}", Kind.RARE
         if low <= value <= high:
             return f" = {show(value)}{unit}{inside}", Kind.COMBINATION
         if math.isnan(low):
@@ -151,11 +156,17 @@ def _numbers(
     return codes, list(map(verdict, distinct.tolist()))
 
 
-def _rounded(values: Floats, places: int | None) -> Floats:
-    """Round to ``places``, but keep three digits and all of the whole part. None keeps seven."""
+def _rounded(values: Floats, low: float, high: float) -> Floats:
+    """Keep the digits that place a value in or beside a range: at least three, and the whole part.
+
+    Beside a constant, keep seven.
+    """
     with np.errstate(all="ignore"):
         size = np.floor(np.log10(np.abs(values)))
-        digits = 6 - size if places is None else np.maximum(places, 2 - size)
+        digits = 6 - size
+        if 0 < high - low < math.inf:
+            extent = np.maximum(high - low, np.abs(values - values.clip(low, high)))
+            digits = 2 - np.minimum(np.floor(np.log10(extent)), size)
         scale = 10.0 ** np.maximum(digits, 0)
         rounded = np.rint(values * scale) / scale
     return np.where(np.isfinite(rounded), rounded, values) + 0.0  # which turns -0 into 0
