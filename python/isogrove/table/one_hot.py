@@ -1,5 +1,6 @@
 """A category feature as several numeric columns, for methods that measure distances."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -10,15 +11,14 @@ from isogrove._types import Floats, Indices
 from isogrove.storage import Array, Saved, Whole
 
 COMMON = 0.05  # the least share of the rows that earns a category a column of its own
-_OPEN_ENDED = 0.002  # where this share of rows would bring a new category, one is no news
+OPEN_ENDED = 0.002  # where this share of rows would bring a new category, one is no news
 
 
 @dataclass
 class Expansion(Saved):
     """One column for how rare the category is, then one for each common category.
 
-    The columns have mean 0, and variances that add up to 1, like one standardised number.
-    A gap counts as a category.
+    The columns have mean 0. A gap counts as a category.
     """
 
     feature: int
@@ -37,11 +37,11 @@ class Expansion(Saved):
 
     @classmethod
     def of_counts(cls, feature: int, codes: Floats, counts: Indices) -> "Expansion":
-        """Lay out categories with these counts. Any other is as rare as the rarest."""
-        shares = counts / counts.sum()
-        common = np.flatnonzero((shares >= COMMON) & (counts > 1) & (len(codes) > 2))
-        columns = np.zeros((len(codes) + 1, 1 + len(common)))
-        columns[common, 1 + np.arange(len(common))] = 1
+        """Give the columns variances that add up to 1, like one standardised number.
+
+        A new category is as rare as the rarest.
+        """
+        shares, columns = counts / counts.sum(), _indicators(counts)
         if len(codes) == 2:  # says which of the two it is, even if they are equally common
             columns[np.argmin(counts), 0] = 1
         else:
@@ -52,6 +52,20 @@ class Expansion(Saved):
             columns[:, 0] = 0
         columns /= np.sqrt(shares @ np.square(columns[:-1]).sum(axis=1)) or 1.0
         return cls(feature, codes, columns)
+
+    @classmethod
+    def by_rarity(cls, feature: int, codes: Floats, counts: Indices) -> "Expansion":
+        """Put each category further out the rarer it is.
+
+        A new category counts as seen in half a row.
+        """
+        columns, odds = _indicators(counts), counts.max() / np.append(counts, 0.5)
+        if len(codes) > 2:  # the indicators are the first step of the way
+            columns[:, 0] = answer_distance(odds) - 2
+        else:
+            columns[:, 0] = answer_distance(odds)
+            columns[np.argmax(counts), 0] = 0
+        return cls(feature, codes, columns - counts / counts.sum() @ columns[:-1])
 
     def compiled(self) -> _core.OneHot:
         """Return this as the scaler takes it."""
@@ -68,17 +82,37 @@ class Expansion(Saved):
         return np.where(np.isinf(codes), np.nan, codes)
 
 
-def learn_expansions(features: dict[int, Floats], far: float) -> list[Expansion]:
+Layout = Callable[[int, Floats, Indices], Expansion]
+
+
+def answer_distance(odds: Floats) -> Floats:
+    """The distance from the usual answer to one that is ``odds`` times rarer.
+
+    Even answers are 2 apart, as when standardised, and each bit of surprise adds a half. A "yes"
+    in one row of 1000 is 32 standard deviations from "no"; here it is 7.
+    """
+    return 2 + np.log2(np.maximum(odds, 1)) / 2
+
+
+def learn_expansions(features: dict[int, Floats], far: float, layout: Layout) -> list[Expansion]:
     """Expand each feature. A category that is new, where none is expected, lies ``far`` out."""
     counted = {j: np.unique(_gaps_last(v), return_counts=True) for j, v in features.items()}
     # Good and Turing: a new row brings a new category as often as a row here is alone in its own.
     alone = {j: np.count_nonzero(counts == 1) for j, (_, counts) in counted.items()}
     expected = sum(alone.values()) - 1
-    expansions = [Expansion.of_counts(j, *counted[j]) for j in features]
+    expansions = [layout(j, *counted[j]) for j in features]
     for expansion, values in zip(expansions, features.values(), strict=True):
-        if not alone[expansion.feature] or expected < _OPEN_ENDED * len(values):
+        if not alone[expansion.feature] or expected < OPEN_ENDED * len(values):
             expansion.columns[-1, 0] = far
     return expansions
+
+
+def _indicators(counts: Indices) -> Floats:
+    """A column of zeros, then one for each common category. The last row is for a new category."""
+    common = np.flatnonzero((counts / counts.sum() >= COMMON) & (counts > 1) & (len(counts) > 2))
+    columns = np.zeros((len(counts) + 1, 1 + len(common)))
+    columns[common, 1 + np.arange(len(common))] = 1
+    return columns
 
 
 def _gaps_last(values: Floats) -> Floats:

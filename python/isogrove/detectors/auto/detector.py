@@ -7,9 +7,10 @@ import numpy as np
 
 from isogrove._types import Floats
 from isogrove.detectors.auto.reconstruction import LocalReconstruction
-from isogrove.detectors.auto.rescaling import discount_rare_flags, winsorize
+from isogrove.detectors.auto.rescaling import learn_scales
 from isogrove.detectors.auto.trimmed import TrimmedModel
 from isogrove.detectors.dense.detector import DenseDetector
+from isogrove.detectors.dense.standardizer import Standardizer
 from isogrove.storage import Field, OneOf, Part
 from isogrove.table import Rows
 
@@ -65,17 +66,16 @@ class AutoDetector(DenseDetector):
             self.standardizer_.width, 64 if isinstance(self._model, LocalReconstruction) else 40
         )
 
+    def _learn_standardizer(self, rows: Rows) -> Standardizer:
+        return learn_scales(rows, self.schema_.learned)
+
     def _learn(self, rows: Rows, seed: int) -> None:
-        features = list(self.schema_.learned or ())
-        clipped = winsorize(self.standardizer_, rows.dense())
-        self.standardizer_ = discount_rare_flags(clipped, features)
         Z, rng = self._matrix(rows), np.random.default_rng(seed)
         self._model: TrimmedModel | LocalReconstruction
         if self.novelty:
             self._model = LocalReconstruction.learn(Z, rng)
         else:
-            flags = [j for j, f in enumerate(features) if f.categories or f.style == "boolean"]
-            self._model = TrimmedModel.learn(Z, flags, rng, self._balance)
+            self._model = TrimmedModel.learn(Z, self.standardizer_.flags, rng, self._balance)
 
     def _score_block(self, Z: Floats) -> Floats:
         return self._model.score(Z)

@@ -13,6 +13,7 @@ from isogrove.detectors.dense.neighbor_index import NeighborIndex
 from isogrove.detectors.dense.whitening import Whitening, divide_among_cells
 from isogrove.detectors.forest import IsolationForest
 from isogrove.storage import Array, Part, Real, Saved, Whole
+from isogrove.table.quantiles import SortedColumns
 
 _FIT_ROWS = 4096
 _INNER = 0.75  # the usual share for MCD: it withstands a quarter of anomalies
@@ -73,13 +74,14 @@ class TrimmedModel(Saved):
         Z = Z[rng.permutation(len(Z))[:_FIT_ROWS]]
         bulk = _trim(Z, rng)
         # Trimming takes out a flag's rare answers, and whitening would then magnify them.
-        lost = np.maximum(Z[:, flags].var(axis=0) - bulk[:, flags].var(axis=0), 0)
+        lost = np.maximum(Z[:, flags].var(axis=0) - bulk[:, flags].var(axis=0), 0.5)
         restored = np.zeros((len(flags), Z.shape[1]))
         restored[range(len(flags)), flags] = np.sqrt(lost * len(bulk))
         whitening = Whitening.learn(np.vstack([bulk - bulk.mean(axis=0), restored]))
         subsamples = SubsampleNeighbors.of(bulk, _SUBSAMPLE_SIZE, rng)
-        low, high = usual_range(Z)
+        low, high = usual_range(SortedColumns.of(Z))
         sample, span = whitening(Z[:_SAMPLE_SIZE]), np.maximum(high - low, 1)
+        span[flags] = np.maximum(span[flags], 16)  # a rare answer is no impossible cell
         model = cls(subsamples, whitening, sample, balance or 0.0, (low + high) / 2, span)
         if balance is None:
             deviations = (

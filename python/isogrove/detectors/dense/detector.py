@@ -88,11 +88,14 @@ class DenseDetector(Detector):
             )
         return self._without_infinities(rows) if self.bad_cells == "missing" else rows
 
-    def _fit(self, rows: Rows, seed: int) -> None:
+    def _learn_standardizer(self, rows: Rows) -> Standardizer:
         features = self.schema_.learned or ()
         categories = [j for j, feature in enumerate(features) if feature.categories]
+        return Standardizer.learn(rows, categories, self._robust)
+
+    def _fit(self, rows: Rows, seed: int) -> None:
         with single_blas(), self._naming_infinities():
-            self.standardizer_ = Standardizer.learn(rows, categories, self._robust)
+            self.standardizer_ = self._learn_standardizer(rows)
             if (size := self._fit_size(len(rows))) < len(rows):
                 rows = rows.take(random_sample(len(rows), size, seed))
             self._learn(rows, seed)

@@ -2,25 +2,23 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
-from scipy import sparse
 
 from isogrove import _core
-from isogrove._core import InfiniteCellError
 from isogrove._types import Flags, Floats, Indices
 from isogrove.detectors.dense.imputer import MAX_WIDTH, Imputer
+from isogrove.detectors.dense.moments import Moments, column_of
 from isogrove.detectors.dense.sampling import stratified_sample
 from isogrove.storage import Array, List, Maybe, Part, Real, Saved
 from isogrove.table import Rows
-from isogrove.table.one_hot import Expansion, learn_expansions
+from isogrove.table.one_hot import Expansion, Layout, learn_expansions
 
 LARGEST = 1e30  # no standardised value is larger, so that its powers stay finite
-_MEDIAN_ROWS = 2**15
 _REGRESSION_CELLS = 2**16
 
 
@@ -40,6 +38,11 @@ class Standardizer(Saved):
     unusual_fill: Floats  # what each column's gap becomes where the imputer does not expect one
     imputer: Imputer | None  # None if training had no gap
     expansions: list[Expansion]
+    # AutoDetector's alone. scaler.hpp says what the first three mean.
+    knee: Floats | None = None
+    placeholder: Floats | None = None
+    stand_in: Floats | None = None
+    flags: list[int] = field(default_factory=list)  # the matrix's 0-or-1 and category columns
 
     saved_state: ClassVar = {
         "centre": Array("features"),
@@ -49,49 +52,54 @@ class Standardizer(Saved):
         "unusual_fill": Array("features"),
         "imputer": Maybe(Part(Imputer, features="features")),
         "expansions": List(Part(Expansion)),
+        "knee": Maybe(Array("features", low=0)),
+        "placeholder": Maybe(Array("features", finite=False)),
+        "stand_in": Maybe(Array("features")),
     }
 
     @classmethod
-    def learn(cls, rows: Rows, categories: list[int], robust: bool = False) -> "Standardizer":
-        """Take each column's mean and deviation or, if ``robust``, its median and MAD."""
-        n, width = len(rows), rows.width
-        unseen = float(np.sqrt(max(n, 100) * width))
-        centre, squares, low, high = _core.column_moments(rows.data)
-        with np.errstate(all="ignore"):
-            scale = np.sqrt(squares / max(n - 1, 1))
-        missing: dict[int, Flags] = {}
-        # One pass fails on a column that has a gap, or whose squares leave the range.
-        sound = (scale < 1e140) & ((scale > 1e-140) | (low == high))
-        for j in np.flatnonzero(~sound).tolist():
-            if j not in categories:
-                values = _column(rows, j)
-                if np.isinf(values).any():
-                    raise InfiniteCellError(row := int(np.isinf(values).argmax()), j, values[row])
-                if np.isnan(values).any():
-                    missing[j] = np.isnan(values)
-                    values = values[~missing[j]]
-                centre[j], scale[j] = _rescaled_moments(values)
+    def learn(
+        cls, rows: Rows, categories: list[int], robust: bool = False, tame: bool = False
+    ) -> "Standardizer":
+        """Take each column's mean and deviation, which if ``tame`` leave out its wild values.
+
+        If ``robust``, take its median and MAD.
+        """
+        moments = Moments.of(rows, categories)
         if robust:
-            _use_medians(rows.take(stratified_sample(n, _MEDIAN_ROWS, 0)).dense(), centre, scale)
+            moments.use_medians(rows)
+        elif tame:
+            moments.leave_out_wild(rows)
+        learned = cls.of_moments(rows, moments, categories, Expansion.of_counts)
+        return learned.with_imputer(rows, moments.missing)
+
+    @classmethod
+    def of_moments(
+        cls, rows: Rows, moments: Moments, categories: list[int], layout: Layout
+    ) -> "Standardizer":
+        """Complete the scales of numbers with those of constant columns and categories."""
+        centre, scale, width = moments.centre, moments.scale, rows.width
+        unseen = math.sqrt(max(len(rows), 100) * width)
         centre[categories], scale[categories] = 0, np.inf
         constant = np.flatnonzero(scale == 0)
         if constant.size:  # any unit would rank their changes alike; this one follows the table
             others = scale[(scale > 0) & (scale < np.inf)]
             scale[constant] = np.median(others) if others.size else np.abs(centre).max() or 1.0
         scale[categories] = 1
-        expansions = learn_expansions({j: _column(rows, j) for j in categories}, unseen)
+        expansions = learn_expansions({j: column_of(rows, j) for j in categories}, unseen, layout)
         # Uneven sizes and signs, so that no correlation among the columns can explain them.
         fill = unseen * (1 + np.arange(width) * 0.618034 % 1) * (-1.0) ** np.arange(width)
-        learned = cls(centre, scale, constant, unseen, fill, None, expansions)
-        return learned._with_imputer(rows, missing) if missing else learned
+        return cls(centre, scale, constant, unseen, fill, None, expansions)
 
     @cached_property
     def core(self) -> _core.Scaler:
         """The compiled scaler, which applies what was learned."""
         scales, width = _core.Scales(), len(self.centre)
         scales.centre, scales.scale = self.centre, self.scale
-        scales.placeholder = np.full(width, np.nan)
-        scales.stand_in = scales.knee = np.zeros(width)
+        scales.knee = np.zeros(width) if self.knee is None else self.knee
+        scales.stand_in = np.zeros(width) if self.stand_in is None else self.stand_in
+        none = self.placeholder is None
+        scales.placeholder = np.full(width, np.nan) if none else np.asarray(self.placeholder)
         jump = np.zeros(width)
         jump[self.constant] = self.unseen
         scales.jump, scales.unusual_fill = jump, self.unusual_fill
@@ -164,7 +172,10 @@ class Standardizer(Saved):
             yield expansion, [expansion.feature, *range(start, end)]
             start = end
 
-    def _with_imputer(self, rows: Rows, masks: dict[int, Flags]) -> "Standardizer":
+    def with_imputer(self, rows: Rows, masks: dict[int, Flags]) -> "Standardizer":
+        """Learn to fill gaps, if there are any. ``masks`` marks those of each column."""
+        if not masks:
+            return self
         missing = np.zeros((len(rows), rows.width), dtype=bool, order="F")
         for j, column in masks.items():
             missing[:, j] = column
@@ -176,35 +187,3 @@ class Standardizer(Saved):
             sample[:, [expansion.feature for expansion in self.expansions]] = 0
             sample[missing[picks]] = np.nan
         return replace(self, imputer=Imputer.learn(missing, sample))
-
-
-def _column(rows: Rows, j: int) -> Floats:
-    column = rows.data[:, [j]].toarray()[:, 0] if sparse.issparse(rows.data) else rows.column(j)
-    return np.ascontiguousarray(column, dtype=np.float64)
-
-
-def _rescaled_moments(values: Floats) -> tuple[float, float]:
-    """The mean and deviation, computed on a scale where no square overflows or underflows."""
-    low, high = (values.min(), values.max()) if values.size else (0.0, 0.0)
-    if low == high:
-        return low, 0.0
-    middle, reach = low / 2 + high / 2, (high / 2 - low / 2) or high - low
-    unit = (values - middle) / reach
-    return middle + reach * unit.mean(), reach * min(unit.std(ddof=1), 1.0) or reach
-
-
-def _use_medians(sample: Floats, centre: Floats, scale: Floats) -> None:
-    """Replace means and deviations with what outliers cannot move."""
-    columns = np.arange(sample.shape[1])
-    ordered = np.sort(sample.T)  # gaps sort last
-    known = len(sample) - np.isnan(ordered).sum(axis=1)
-    median = ordered[columns, (known - 1) // 2]
-    with np.errstate(all="ignore"):
-        distances = np.sort(np.abs(ordered - median[:, None]))
-        ties = (distances == 0).sum(axis=1)
-        mad = 1.4826 * distances[columns, (known - 1) // 2]
-        # Where most rows tie, the MAD is 0. The median offset of the others gives a deviation.
-        step = distances[columns, (ties + known - 1) // 2] * np.sqrt(1 - ties / known)
-        mad = np.where(mad > 0, mad, step)
-    np.copyto(centre, median, where=known > 0)
-    np.copyto(scale, mad, where=(mad > 0) & (mad < np.inf))

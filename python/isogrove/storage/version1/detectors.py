@@ -17,7 +17,8 @@ def _renamed(state: State, **new_names: str) -> State:
 def _standardizer(state: State) -> State:
     j = np.arange(len(state["centre"]))
     fill = state["far"] * (1 + j * 0.618034 % 1) * (-1.0) ** j
-    return _renamed(state, far="unseen", gaps="imputer") | {"unusual_fill": fill}
+    later = {"unusual_fill": fill, "knee": None, "placeholder": None, "stand_in": None}
+    return _renamed(state, far="unseen", gaps="imputer") | later
 
 
 def _imputer(state: State) -> State:
