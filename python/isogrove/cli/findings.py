@@ -89,14 +89,17 @@ class Findings:
     def _group(self, cells: pl.DataFrame, scores: Floats, explainer: Explainer) -> None:
         flagged = np.flatnonzero(scores > self.threshold)
         flagged = flagged[np.argsort(-scores[flagged], kind="stable")]
+        entrants: dict[int, Group] = {}
         for key, places in by_cause(explainer.causes(flagged)).items():
             group = self.groups.setdefault(key, Group(*key))
             group.count += len(places)
             rows = flagged[places[:EXAMPLES]]
             if len(group.examples) == EXAMPLES:
                 rows = rows[scores[rows] > group.examples[-1].score]
-            examples = group.examples + self._shown(cells, scores, explainer, rows)
-            group.examples = sorted(examples, key=lambda strange: -strange.score)[:EXAMPLES]
+            entrants |= dict.fromkeys(rows.tolist(), group)
+        shown = self._shown(cells, scores, explainer, np.array(list(entrants)))
+        for strange, group in zip(shown, entrants.values(), strict=True):
+            group.examples = sorted([*group.examples, strange], key=lambda s: -s.score)[:EXAMPLES]
 
     def _shown(
         self, cells: pl.DataFrame, scores: Floats, reasons: Reasons, rows: Indices
