@@ -20,7 +20,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 if(NOT MSVC)
   # No fused multiply-add: every kernel must round alike. The kernels' plain loops need the rest.
-  add_compile_options(-ffp-contract=off -fno-trapping-math -fopenmp-simd
+  add_compile_options(-ffp-contract=off -fno-trapping-math -fno-math-errno -fopenmp-simd
                       $<$<CONFIG:RelWithDebInfo,MinSizeRel>:-O3>
                       -Wall -Wextra -Wpedantic -Wshadow $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>
                       $<$<BOOL:${ISOGROVE_WERROR}>:-Werror>)
@@ -45,7 +45,7 @@ include(CheckCXXSymbolExists)
 check_cxx_symbol_exists(__x86_64__ cstddef ISOGROVE_X86)
 check_cxx_symbol_exists(__aarch64__ cstddef ISOGROVE_ARM)
 function(add_kernels name)
-  file(GLOB files cpp/src/*/kernels/${name}.cpp)
+  file(GLOB files CONFIGURE_DEPENDS cpp/src/*/kernels/${name}.cpp)
   target_sources(isogrove PRIVATE ${files})
   set_source_files_properties(${files} PROPERTIES COMPILE_OPTIONS "${ARGN}")
 endfunction()

@@ -14,6 +14,7 @@ void bind_forest(py::module_& module);
 void bind_c_api(py::module_& module);
 void bind_cells(py::module_& module);
 void bind_groups(py::module_& module);
+void bind_dense(py::module_& module);
 void bind_scaler(py::module_& module);
 
 py::dict to_dict(const Sections& sections);

@@ -7,5 +7,6 @@ PYBIND11_MODULE(_core, module) {
   isogrove::python::bind_c_api(module);
   isogrove::python::bind_cells(module);
   isogrove::python::bind_groups(module);
+  isogrove::python::bind_dense(module);
   isogrove::python::bind_scaler(module);
 }

@@ -1,0 +1,139 @@
+// The exact k nearest, in three steps: rounded sums to every row; a cut, from k rows that are known
+// to be near, plus the most that rounding can hide; exact sums to the few rows within the cut.
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+
+#include "dense/tiles.hpp"
+
+namespace isogrove::dense {
+namespace {
+
+constexpr std::size_t kTogether = 4;  // queries whose sums stay in a core's cache
+constexpr std::size_t kFew = 96;      // up to here, ranking by counting beats a sort's branches
+
+/// City-block rounding errors add up over the columns, so that grid takes about 3 bytes for each.
+double step_for(const Matrix& rows, Metric metric) {
+  if (metric == Metric::euclidean) return 0;
+  double ranges = 0;
+  for (std::size_t j = 0; j < rows.columns; ++j) {
+    double low = HUGE_VAL;
+    double high = -HUGE_VAL;
+    for (std::size_t i = 0; i < rows.rows; ++i) {
+      low = std::min(low, rows.at(i, j));
+      high = std::max(high, rows.at(i, j));
+    }
+    ranges += high - low;
+  }
+  return std::isfinite(ranges) ? ranges / (3 * 255 * static_cast<double>(rows.columns)) : 0;
+}
+
+/// Puts the indices of the k least values first in `order`, by value and then by index.
+void select(const Kernel& kernel, double* values, std::size_t n, std::size_t k,
+            std::uint32_t* order) {
+  if (n <= kFew) {
+    kernel.argsort(values, n, order);
+    return;
+  }
+  std::iota(order, order + n, 0U);
+  std::partial_sort(order, order + std::min(k, n), order + n, [=](auto a, auto b) {
+    return values[a] < values[b] || (values[a] == values[b] && a < b);
+  });
+}
+
+/// The greatest rounded sum that a row can have if it is no further than one whose sum is `sum`.
+/// Rounding moves each coordinate of a difference by up to one step, for both rows.
+std::int32_t cut_above(double sum, Metric metric, const Tile& tile, std::size_t query,
+                       double columns) {
+  double cut = sum + 2 * columns + 1;
+  if (metric == Metric::euclidean) {
+    const double reach = std::sqrt(sum + tile.norms[query]) + 2 * std::sqrt(columns) + 1;
+    // Moving a query onto the ball changes the order of the rows.
+    cut = tile.beyond[query] == 0 ? reach * reach - tile.norms[query] : HUGE_VAL;
+  }
+  return cut < kUnreached ? static_cast<std::int32_t>(cut) : kUnreached - 1;
+}
+
+/// Adds in the order of the exact kernel. Four rows at once hide the latency of each sum.
+template <class Term>
+void measure(const double* query, const double* rows, std::size_t columns,
+             const std::uint32_t* indices, std::size_t n, double* out, Term term) {
+  for (std::size_t first = 0; first < n; first += 4) {
+    const double* row[4];
+    double sums[4] = {};
+    for (std::size_t i = 0; i < 4; ++i)
+      row[i] = rows + indices[std::min(first + i, n - 1)] * columns;
+    for (std::size_t j = 0; j < columns; ++j) {
+      for (std::size_t i = 0; i < 4; ++i) sums[i] += term(row[i][j] - query[j * kTile]);
+    }
+    std::copy_n(sums, 4, out + first);
+  }
+}
+
+}  // namespace
+
+NeighborSearch::NeighborSearch(const Matrix& rows, Metric metric, const Kernel& kernel)
+    : exact_(rows, metric, kernel),
+      rounded_(rows, metric, step_for(rows, metric), kernel),
+      rows_(rows.rows * rows.columns) {
+  for (std::size_t i = 0; i < rows.rows; ++i) {
+    for (std::size_t j = 0; j < rows.columns; ++j) rows_[i * rows.columns + j] = rows.at(i, j);
+  }
+}
+
+void NeighborSearch::nearest(const Matrix& queries, std::size_t k, double* distances,
+                             std::int64_t* indices, const Range* excluded) const {
+  check_columns(queries, columns());
+  if (k == 0) throw std::invalid_argument("k must be 1 or more");
+  const Kernel& kernel = *exact_.kernel_;
+  const RoundedPanels grid = rounded_.panels();
+  const bool euclidean = grid.metric == Metric::euclidean;
+  const std::size_t groups = std::min(round_up(k + k / 2, kPanel), grid.padded);
+  const Scratch<std::int32_t> sums(kTogether * grid.padded);
+  const Scratch<double> values(grid.padded);
+  const Scratch<std::uint32_t> candidates(grid.padded);
+  const Scratch<std::uint32_t> order(grid.padded);
+
+  const auto find_candidates = [&](const Tile& tile, std::size_t q) {
+    const std::int32_t* own = &sums[q % kTogether * grid.padded];
+    // At least k rows are as near as the k-th least of the groups' minima.
+    kernel.fold(own, grid.padded, groups, values.get());
+    select(kernel, values.get(), groups, k, order.get());
+    const double bound = k <= groups ? values[order[k - 1]] : HUGE_VAL;
+    const std::int32_t cut = cut_above(bound, grid.metric, tile, q, static_cast<double>(columns()));
+    return kernel.collect(own, grid.padded, cut, candidates.get());
+  };
+  const auto measure_candidates = [&](const Tile& tile, std::size_t q, std::size_t n) {
+    if (n > size() / 4) {  // then the panels are quicker
+      kernel.exact_sums(exact_.panels(), tile, q, 1, nullptr, values.get());
+      for (std::size_t i = 0; i < n; ++i) values[i] = values[candidates[i]];
+    } else if (euclidean) {
+      measure(tile.cells + q, rows_.data(), columns(), candidates.get(), n, values.get(),
+              [](double offset) { return offset * offset; });
+    } else {
+      measure(tile.cells + q, rows_.data(), columns(), candidates.get(), n, values.get(),
+              [](double offset) { return std::abs(offset); });
+    }
+    // A query that is not a number must not break the sort.
+    for (std::size_t i = 0; i < n; ++i) values[i] = values[i] < HUGE_VAL ? values[i] : HUGE_VAL;
+  };
+
+  for_tiles(kernel, queries, &grid, [&](std::size_t first, const Tile& tile) {
+    for (std::size_t q = 0; q < tile.rows; ++q) {
+      if (q % kTogether == 0) {
+        kernel.rounded_sums(grid, tile, q, std::min(kTogether, tile.rows - q),
+                            from(excluded, first), sums.get());
+      }
+      const std::size_t n = find_candidates(tile, q);
+      measure_candidates(tile, q, n);
+      select(kernel, values.get(), n, k, order.get());
+      for (std::size_t rank = 0; rank < k; ++rank) {
+        const double sum = rank < n ? values[order[rank]] : HUGE_VAL;
+        *distances++ = euclidean ? std::sqrt(sum) : sum;
+        *indices++ = rank < n ? std::int64_t{candidates[order[rank]]} : -1;
+      }
+    }
+  });
+}
+
+}  // namespace isogrove::dense
