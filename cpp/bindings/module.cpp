@@ -2,6 +2,7 @@
 
 PYBIND11_MODULE(_core, module) {
   isogrove::python::bind_archive(module);
+  isogrove::python::bind_baseline(module);
   isogrove::python::bind_calibration(module);
   isogrove::python::bind_forest(module);
   isogrove::python::bind_c_api(module);

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from isogrove.errors import InputError as InputError
     from isogrove.series.arima import ARIMADetector as ARIMADetector
     from isogrove.series.detector import SeriesDetector as SeriesDetector
+    from isogrove.series.episodes import EpisodeRules as EpisodeRules
 
 __version__ = "0.1.0"
 
@@ -37,6 +38,7 @@ _HOMES = {
     "AutoDetector": "detectors.auto",
     "AutoencoderDetector": "detectors.autoencoder",
     "Detector": "detectors.base",
+    "EpisodeRules": "series.episodes",
     "GaussianDetector": "detectors.covariance",
     "InputError": "errors",
     "IsolationForest": "detectors.forest",

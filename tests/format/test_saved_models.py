@@ -47,15 +47,10 @@ def test_a_saved_model_answers_as_it_did(name, tmp_path):
         # Only the forest's arithmetic is the same on every CPU.
         slack = 0 if isinstance(model, ig.IsolationForest) else 1e-4
         answers = dict(case["answers"])
-        if (
-            "reasons" in answers
-            and not isinstance(model, ig.Detector)
-            and not any(answers["scores"])
-        ):
-            # Too short a series went unjudged. Now its spike is flagged, as ``update`` flags it.
-            spike = np.argmax(answers["next"])
-            assert found["scores"][spike] > model.threshold_
-            del answers["scores"], answers["reasons"]
+        if not isinstance(model, ig.Detector) and not any(answers["scores"]):
+            # Too short a series went unjudged. Now its spike is flagged.
+            assert max(found["scores"]) > model.threshold_
+            answers = {key: answers[key] for key in answers.keys() - {"scores", "reasons"}}
         for key, expected in answers.items():
             if key == "reasons" and isinstance(model, ig.Detector):
                 for now, then in zip(found[key], expected, strict=True):

@@ -6,6 +6,7 @@ In ``y``, 1 or True is an anomaly; any other labelling needs ``positive=``.
 
 from isogrove.evaluation.comparison import Comparison, Result, compare
 from isogrove.evaluation.curves import PRCurve, ROCCurve, best_threshold, pr_curve, roc_curve
+from isogrove.evaluation.episodes import EpisodeScores, episode_scores
 from isogrove.evaluation.estimators import scorer
 from isogrove.evaluation.fdr import control_fdr
 from isogrove.evaluation.inputs import anomaly_labels
@@ -24,6 +25,7 @@ __all__ = [
     "AUCInterval",
     "Comparison",
     "Confusion",
+    "EpisodeScores",
     "PRCurve",
     "ROCCurve",
     "Result",
@@ -33,6 +35,7 @@ __all__ = [
     "compare",
     "confusion",
     "control_fdr",
+    "episode_scores",
     "normal_folds",
     "pr_curve",
     "precision_at",

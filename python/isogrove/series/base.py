@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
@@ -19,7 +20,9 @@ from isogrove._wording import listed
 from isogrove.detectors.forest.settings import threads_for
 from isogrove.errors import InputError, Option
 from isogrove.series.clock import Clock
+from isogrove.series.episodes import Episode, EpisodeRules, Tracker, as_table, budget_cut
 from isogrove.series.findings import Findings, Verdicts
+from isogrove.series.inputs import Stamps
 from isogrove.series.schema import Input, Key, Points, SeriesSchema, read_input
 from isogrove.series.season import LONGEST_SEASON, find_season
 from isogrove.storage import Array, Field, Fields, List, Map, Model, Part, Real, Text, Whole
@@ -33,6 +36,7 @@ _FEWEST_POINTS = 10
 _TRAIN_SHARE, _FEWEST_TO_TRAIN = 0.15, 50
 # In units of the training scale. Squares of anything inside it are finite.
 FURTHEST = 1e100
+_TIME_TYPES = {"time": "M8[us]", "duration": "m8[us]", "number": "f8", "boolean": "f8"}
 
 
 class ShortSeriesError(InputError):
@@ -158,9 +162,30 @@ class SeriesBase(BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
         """
         return self.inspect(y, times=times).reasons()
 
-    def inspect(self, y: Any, *, times: Any = None) -> Findings:
-        """Return scores, flags, expected values, blame and reasons from one pass."""
-        return self._find(self._read("y", y, times))
+    def episodes(self, y: Any, *, times: Any = None, **rules: Any) -> NDArray[np.void]:
+        """Return one row for each incident, as a structured array: ``pd.DataFrame`` takes it.
+
+        ``rules`` are ``min_duration``, ``merge_gap``, ``budget`` and ``max_duration``, as in
+        ``EpisodeRules``. These fields follow those of ``by``:
+
+        start, end, peak
+            Stamps, in UTC if they had a zone. Without stamps, positions in the series.
+        score, steps, open
+            The peak's score, the length, and whether the episode may yet go on.
+        columns, reason
+            The columns that are most to blame, and what was strange at the peak.
+        start_row, end_row
+            Positions in ``y``, or -1 for a point of an earlier batch.
+        """
+        found = self.inspect(y, times=times, episodes=EpisodeRules(**rules)).episodes
+        assert found is not None
+        return found
+
+    def inspect(
+        self, y: Any, *, times: Any = None, episodes: EpisodeRules | None = None
+    ) -> Findings:
+        """Return scores, flags, expected values, blame, reasons and episodes from one pass."""
+        return self._find(self._read("y", y, times), rules=episodes)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "schema_" in self.__dict__
@@ -265,7 +290,11 @@ class SeriesBase(BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
         self.clock_.cycle = self._season_length or 1
         self.threshold_ = math.inf if self.threshold is None else float(self.threshold)
         self._fit(scaled, ticks)
+        self._learned(points, scaled, ticks)
         return self
+
+    def _learned(self, points: Points, scaled: Floats, ticks: Indices) -> None:
+        """Take note of the training points, once the method has learned from them."""
 
     def _scaled(self, values: Floats) -> Floats:
         # Halves, and a clip before the division, cannot overflow.
@@ -287,10 +316,10 @@ class SeriesBase(BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
             return Verdicts(np.zeros(0))
         ticks = clock.advance(stamps, len(values))
         if isinstance(present, slice):
-            return judge(self._scaled(values), ticks)
+            return judge(self._scaled(values), ticks)._replace(ticks=ticks)
         if not len(present):
             return Verdicts(np.zeros(len(values)))
-        found = judge(self._scaled(values[present]), ticks[present])
+        found = judge(self._scaled(values[present]), ticks[present])._replace(ticks=ticks[present])
         return Verdicts.joined(len(values), [(present, found)])
 
     def _alone(self, points: Points, detail: bool) -> Verdicts:
@@ -299,37 +328,78 @@ class SeriesBase(BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
         clock.rewind()
         return self._verdicts(points, clock, lambda *grid: self._judge(*grid, detail))
 
-    def _judged(self, key: Key, points: Points, detail: bool) -> tuple[Self | None, Verdicts]:
+    def _judged(
+        self, key: Key, points: Points, detail: bool, update: bool
+    ) -> tuple[Self | None, Verdicts]:
         """Judge a series by its own detector. One that is new learns from its beginning."""
         one = self.series_.get(key) if key else self
         start = slice(training_length(len(points.values), self.season))
         one = one or self._newcomer(points.take(start))
         return one, one._alone(points, detail) if one else Verdicts(np.zeros(len(points.values)))
 
+    def _tracker(self, stamps: Stamps | None, update: bool) -> Tracker:
+        """The tracker of episodes for a series with these stamps."""
+        return Tracker(len(self.centre_), self.clock_.cycle)
+
+    def _unfinished(self, given: Input, rules: EpisodeRules) -> list[tuple[Key, Episode]]:
+        """The open episodes of the series that have no row in an update."""
+        return []
+
+    def _reported(self, episodes: list[Episode], rules: EpisodeRules) -> list[Episode]:
+        """Keep the episodes that are long enough and strong enough."""
+        least, budget = (rules.steps(name, self.clock_) for name in ("min_duration", "budget"))
+        cut = budget_cut(self.threshold_, self.false_alarm_rate, budget) if budget else -1
+        return [e for e in episodes if e.last_tick - e.first_tick + 1 >= least and e.score > cut]
+
+    def _episodes(
+        self, points: Points, found: Verdicts, rules: EpisodeRules, update: bool
+    ) -> list[Episode]:
+        """Find the episodes among the judged points of one series."""
+        values, stamps = points
+        ticks = np.full(len(values), -1) if found.ticks is None else found.ticks
+        gap, longest = (rules.steps(name, self.clock_) for name in ("merge_gap", "max_duration"))
+        tracker = self._tracker(stamps, update)
+        standings = tracker.follow(self._scaled(values), ticks, found.flags, longest)
+        times = ticks.astype(np.float64) if stamps is None else stamps.values
+        findings = Findings.of(values, found, ("",) * values.shape[1])
+        return self._reported(tracker.episodes(findings, standings, ticks, times, gap), rules)
+
     def _find(
         self,
         given: Input,
-        judge: Callable[[Key, Points, bool], tuple[Self | None, Verdicts]] | None = None,
         *,
         detail: bool = True,
+        rules: EpisodeRules | None = None,
+        update: bool = False,
     ) -> Findings:
         """Judge every series, and put the results in the input's order and units."""
-        values, unjudged = given.points.values, []
+        values, unjudged, form = given.points.values, [], self.schema_.time_format
+        if rules is not None:
+            rules.check(dated=form is not None and form.kind in ("time", "duration"))
+        episodes = self._unfinished(given, rules) if rules and update else []
 
         def work(key: Key, points: Points) -> Verdicts:
-            one, found = (judge or self._judged)(key, points, detail)
+            one, found = self._judged(key, points, detail, update)
             if one is None:
                 unjudged.append(", ".join(key))
                 return found
             found = found._replace(flags=found.scores > one.threshold_)
-            return found.in_units(one.centre_, one.scale_) if detail else found
+            found = found.in_units(one.centre_, one.scale_) if detail else found
+            own = one._episodes(points, found, rules, update) if rules else []
+            episodes.extend([(key, episode.placed(given.series[key])) for episode in own])
+            return found._replace(ticks=None)
 
         found = self._each(given, work) if len(values) else []
         if unjudged:
             text = f"{len(unjudged):,} series had too few points to learn from, so each scores 0: "
             warn(TableWarning(text + listed(sorted(unjudged), 5)))
         whole = Verdicts.joined(len(values), list(zip(given.series.values(), found, strict=False)))
-        return Findings.of(values, whole, self.schema_.labels)
+        findings = Findings.of(values, whole, self.schema_.labels)
+        if rules is None:
+            return findings
+        form = given.schema.time_format if len(values) else form
+        time_type = _TIME_TYPES[form.kind] if form else "i8"
+        return replace(findings, episodes=as_table(episodes, self._by, self.schema_, time_type))
 
 
 def training_length(length: int, season: int | str | None) -> int:

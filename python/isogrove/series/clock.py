@@ -64,6 +64,11 @@ class Clock(Saved):
             if not used.all():
                 self.week, self.step = np.concatenate([[0.0], np.cumsum(used)]), 1.0
 
+    @property
+    def interval(self) -> float:
+        """The length of a step in microseconds, or 0 if the stamps were not dates."""
+        return _DAY if self.week is not None else (self.step or 0.0) * self.dated
+
     def rewind(self) -> None:
         """Go back to before the first point."""
         self.tick = -1

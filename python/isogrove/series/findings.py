@@ -22,6 +22,7 @@ class Kind(IntEnum):
     RELATION = 5
 
 
+_BLANKS = {"expected": np.nan, "band": np.nan, "ticks": -1}
 _WORDS = (
     "spike",
     "level shift",
@@ -36,7 +37,7 @@ class Verdicts(NamedTuple):
     """What a method says of some points. All but the scores may be left out.
 
     ``expected``, the half-width ``band`` around it and ``blame`` have a column for each sensor.
-    ``blame`` is at least 0, on any scale. ``flags`` is set by the base class.
+    ``blame`` is at least 0, on any scale. The base class sets ``flags`` and ``ticks``.
     """
 
     scores: Floats
@@ -45,6 +46,7 @@ class Verdicts(NamedTuple):
     band: Floats | None = None
     blame: Floats | None = None
     flags: Flags | None = None
+    ticks: Indices | None = None
 
     def take(self, rows: Indices) -> "Verdicts":
         """The verdicts on some of the points."""
@@ -67,7 +69,7 @@ class Verdicts(NamedTuple):
             for name, field in zip(part._fields, part, strict=True):
                 if field is not None:
                     if name not in whole:
-                        blank = np.nan if name in ("expected", "band") else 0
+                        blank = _BLANKS.get(name, 0)
                         whole[name] = np.full((count, *field.shape[1:]), blank, field.dtype)
                     whole[name][slice(None) if rows is None else rows] = field
         return Verdicts(**whole)
@@ -90,6 +92,8 @@ class Findings:
         A ``Kind``, and each column's share of the blame. They have a meaning only in flagged rows.
     columns : tuple of str
         The columns' names.
+    episodes : ndarray or None
+        As from ``episodes``, if ``inspect`` was given rules for them.
     """
 
     values: Floats
@@ -100,6 +104,7 @@ class Findings:
     band: Floats
     blame: Floats
     columns: tuple[str, ...]
+    episodes: NDArray[np.void] | None = None
 
     @classmethod
     def of(cls, values: Floats, found: Verdicts, columns: tuple[str, ...]) -> "Findings":
@@ -135,18 +140,22 @@ class Findings:
 
     def describe(self, rows: Indices, name: str | None = None) -> list[str]:
         """Give the reason for each of some rows, naming the column that is most to blame."""
-        names, cell = self.columns, (rows,)
-        blamed = np.zeros(len(rows), np.intp)
-        if len(names) > 1:
-            blamed = np.where(np.isnan(self.values[rows]), -1, self.blame[rows]).argmax(axis=1)
-            cell = (rows, blamed)  # type: ignore[assignment]
-        elif name is not None:
-            names = (name,)
-        facts = (blamed, self.values[cell], self.expected[cell], self.kinds[rows])
-        return [
-            f"{names[column]} = {_comparison(value, expected)}; {_WORDS[kind]}"
-            for column, value, expected, kind in zip(*(f.tolist() for f in facts), strict=True)
-        ]
+        names = (name,) if name is not None and len(self.columns) == 1 else self.columns
+        facts = zip(*(fact.tolist() for fact in self.blamed(rows)), strict=True)
+        return [reason(names[column], *rest) for column, *rest in facts]
+
+    def blamed(self, rows: Indices) -> tuple[Indices, Floats, Floats, NDArray[np.int8]]:
+        """For some rows: the column most to blame, its value and expected value, and the kind."""
+        if len(self.columns) == 1:
+            column = np.zeros(len(rows), np.intp)
+            return column, self.values[rows], self.expected[rows], self.kinds[rows]
+        column = np.where(np.isnan(self.values[rows]), -1, self.blame[rows]).argmax(axis=1)
+        return column, self.values[rows, column], self.expected[rows, column], self.kinds[rows]
+
+
+def reason(name: str, value: float, expected: float, kind: int) -> str:
+    """Write "load = 97; expected 41; spike"."""
+    return f"{name} = {_comparison(value, expected)}; {_WORDS[kind]}"
 
 
 def _comparison(value: float, expected: float) -> str:
