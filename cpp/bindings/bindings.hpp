@@ -10,6 +10,7 @@ namespace py = pybind11;
 
 void bind_archive(py::module_& module);
 void bind_baseline(py::module_& module);
+void bind_auto(py::module_& module);
 void bind_calibration(py::module_& module);
 void bind_forest(py::module_& module);
 void bind_c_api(py::module_& module);

@@ -5,6 +5,7 @@ PYBIND11_MODULE(_core, module) {
   isogrove::python::bind_baseline(module);
   isogrove::python::bind_calibration(module);
   isogrove::python::bind_forest(module);
+  isogrove::python::bind_auto(module);
   isogrove::python::bind_c_api(module);
   isogrove::python::bind_cells(module);
   isogrove::python::bind_groups(module);

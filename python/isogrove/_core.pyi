@@ -105,6 +105,50 @@ class Forest:
     @staticmethod
     def from_sections(sections: dict[str, bytes], /) -> Forest: ...
 
+class AutoDetector:
+    n_features: int
+    scaler: Scaler
+    balance: float
+    threshold: float
+    @staticmethod
+    def trimmed(
+        scaler: Scaler,
+        rows: NDArray[np.float32],
+        bulk: NDArray[np.uintp],
+        factor: Floats,
+        stretch: float,
+        middle: Floats,
+        span: Floats,
+        fence: float,
+        n_neighbors: int,
+        balance: float,
+        seed: int,
+        /,
+    ) -> AutoDetector: ...
+    @staticmethod
+    def reconstruction(
+        scaler: Scaler,
+        points: Floats,
+        counts: NDArray[Any],
+        factor: Floats,
+        stretch: float,
+        n_neighbors: int,
+        penalty: float,
+        plain_neighbors: int,
+        plain_weight: float,
+        /,
+    ) -> AutoDetector: ...
+    def rebuild(self, rows: Floats, threads: int, /) -> tuple[Floats, NDArray[np.float32]]: ...
+    def model(self) -> dict[str, Any]: ...
+    def score_matrix(self, array: NDArray[Any], threads: int, /) -> Floats | None: ...
+    def score(self, data: Any, threads: int, /) -> Floats: ...
+    def explain(self, data: Any, threads: int, /) -> Floats: ...
+    def features(self) -> list[_Feature]: ...
+    def sections(self, threshold: float, features: list[_Feature], /) -> dict[str, bytes]: ...
+    @staticmethod
+    def from_sections(sections: dict[str, bytes], /) -> AutoDetector: ...
+
+def trim(rows: NDArray[np.float32], median: NDArray[Any], seed: int, /) -> NDArray[np.uintp]: ...
 def kernel() -> str: ...
 def thread_count(n_jobs: int = 0) -> int: ...
 def has_openmp() -> bool: ...

@@ -59,7 +59,7 @@ def read_tree(sections: dict[str, bytes]) -> State:
         raise NewerFileError(f"format {version} of Python's state")
     if version == 1:
         translated: State = version1.translate(document, sections)
-        return translated | {"$sections": sections}
+        return translated | {"$sections": sections | translated.get("$sections", {})}
     arrays, offset = sections.pop("arrays"), 0
 
     def decode(node: Any) -> Any:

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import roc_auc_score
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.estimator_checks import check_estimator
 
 import isogrove as ig
@@ -36,6 +37,34 @@ def test_a_tight_cluster_of_anomalies_does_not_hide_itself():
     y = np.arange(2000) >= 1800
     assert roc_auc_score(y, ig.AutoDetector().fit(X).anomaly_score(X)) > 0.95
     assert roc_auc_score(y, ig.NeighborsDetector().fit(X).anomaly_score(X)) < 0.5
+
+
+@pytest.mark.parametrize(("n", "d"), [(200, 5), (2000, 2), (2000, 30)])
+@pytest.mark.parametrize("share", [0.02, 0.19])
+@pytest.mark.parametrize("spread", [0.1, 1])
+@pytest.mark.parametrize("columns", [slice(1), slice(None)])
+def test_rows_planted_at_8_deviations_stand_apart(n, d, share, spread, columns):
+    X, planted = normal(n, d), np.arange(n) < share * n
+    X[planted] *= spread
+    X[planted, columns] = 8 + np.abs(X[planted, columns])
+    scores = ig.AutoDetector(threshold=1).fit(X).anomaly_score(X)
+    assert scores[planted].min() > 1.25 * np.quantile(scores[~planted], 0.99)
+
+
+@both
+@pytest.mark.parametrize(("n", "d"), [(100, 4), (400, 10), (3000, 20)])
+def test_a_training_row_scores_about_as_a_new_one(novelty, n, d):
+    X, fresh = normal(n, d), normal(2000, d, 1)
+    score = ig.AutoDetector(novelty=novelty, threshold=1).fit(X).anomaly_score
+    assert np.median(score(X)) == pytest.approx(np.median(score(fresh)), rel=0.08)
+
+
+@both
+def test_a_sparse_one_hot_matrix_scores_as_its_dense_copy(novelty):
+    X = OneHotEncoder().fit_transform(np.random.default_rng(0).poisson(2, (600, 4)))
+    dense, sparse = (ig.AutoDetector(novelty=novelty).fit(rows) for rows in (X.toarray(), X))
+    assert_array_equal(dense.anomaly_score(X), dense.anomaly_score(X.toarray()))
+    assert_allclose(sparse.anomaly_score(X), dense.anomaly_score(X), rtol=1e-3)
 
 
 @both

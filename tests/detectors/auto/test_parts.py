@@ -1,6 +1,4 @@
-"""The parts of AutoDetector, each against a slow and direct computation."""
-
-from dataclasses import replace
+"""The core's AutoDetector against its formulas, written out slowly in NumPy and SciPy."""
 
 import numpy as np
 import pytest
@@ -8,9 +6,8 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
-from isogrove.detectors.auto.reconstruction import LocalReconstruction
-from isogrove.detectors.auto.subsamples import SubsampleNeighbors
-from isogrove.detectors.auto.trimmed import TrimmedModel
+import isogrove as ig
+from isogrove import _core
 from isogrove.detectors.dense.whitening import Whitening
 
 
@@ -19,12 +16,81 @@ def rng():
     return np.random.default_rng(0)
 
 
-@pytest.mark.parametrize(("n", "d"), [(3, 2), (400, 1), (400, 20), (100, 2000)])
-def test_the_tables_give_the_city_block_distance(rng, n, d):
-    draws = SubsampleNeighbors.of(rng.normal(size=(n, d)), 16, rng)
-    rows = rng.normal(size=(40, d)) * np.geomspace(0.1, 1e6, 40)[:, None]
-    nearest = [cdist(rows, draw, "cityblock").min(axis=1) for draw in draws.rows.transpose(1, 0, 2)]
-    assert_allclose(draws.distances(rows), np.mean(nearest, axis=0) / d, rtol=1e-12, atol=0.04)
+def parts(detector, X):
+    """The model's fields, the standardised rows and the whitening."""
+    model = detector._model.model()
+    factor, stretch = model["factor"], model["stretch"]
+    Z = detector._model.scaler.apply(X, 0, len(X), False)
+    return model, Z, lambda rows: stretch * (rows - rows @ factor @ factor.T)
+
+
+def group_minima(distances):
+    groups = [distances[:, g::16].min(axis=1) for g in range(min(16, distances.shape[1]))]
+    return np.sort(np.transpose(groups))
+
+
+@pytest.mark.parametrize(("n", "d"), [(9, 2), (400, 3), (400, 20), (300, 300), (60, 1100)])
+def test_the_trimmed_score_follows_its_formula(rng, n, d):
+    detector = ig.AutoDetector(threshold=1).fit(rng.normal(size=(n, d)))
+    X = rng.normal(size=(70, d)) * np.geomspace(0.5, 1e6, 70)[:, None]
+    model, Z, whiten = parts(detector, X)
+    far = group_minima(cdist(Z, model["bulk"], "cityblock")).mean(axis=1) / d
+    near = group_minima(cdist(whiten(Z), model["sample"]))[:, : model["n_neighbors"]]
+    local = model["balance"] * near.mean(axis=1) / np.sqrt(d)
+    spans = (np.abs(Z - model["middle"]) / model["span"]).max(axis=1)
+    distances = detector.anomaly_score(X) / (1 + np.maximum(spans - model["fence"], 0))
+    # Rounding moves each cell by a step at most. A far row's local distance is up to 7% too long.
+    slack = model["step"] + 1e-3 * (far + local)
+    assert (distances >= far + local - slack).all()
+    assert (distances <= far + 1.07 * local + slack).all()
+
+
+def test_the_reconstruction_against_an_optimiser(rng):
+    training, X = rng.normal(size=(200, 5)), rng.normal(size=(3, 5))
+    detector = ig.AutoDetector(novelty=True, threshold=1).fit(np.vstack([training, training[:50]]))
+    model, Z, whiten = parts(detector, X)
+    points, k = model["points"].repeat(model["counts"], axis=0), model["n_neighbors"]
+    assert len(points) == 250
+    for row, score in zip(Z, detector.anomaly_score(X), strict=True):
+        distances = np.linalg.norm(points - row, axis=1)
+        near, lengths = points[distances.argsort()[:k]], np.sort(distances)[:k]
+        best = minimize(
+            lambda w, z, r, d: np.sum((z - w @ r) ** 2) + model["penalty"] * np.sum((w * d) ** 2),
+            np.full(k, 1 / k),
+            (row, near, lengths),
+            constraints={"type": "eq", "fun": lambda w: w.sum() - 1},
+            tol=1e-13,
+        )
+        plain = model["plain_weight"] * lengths[: model["plain_neighbors"]].mean()
+        white = np.linalg.norm(whiten(row - best.x @ near))
+        assert_allclose(score, np.sqrt(best.fun) + plain + white, rtol=1e-4)
+
+
+def test_trimming_leaves_out_a_cluster_and_a_broken_correlation(rng):
+    Z = rng.normal(size=(1000, 6))
+    Z[:, 1] = 0.98 * Z[:, 0] + 0.2 * Z[:, 1]
+    Z[:100], Z[100:120, :2] = 2.5 + 0.1 * Z[:100], [0.7, -0.7]
+    kept = _core.trim(Z, np.median(Z, axis=0), 0)
+    assert kept.min() >= 120
+    assert 590 < len(kept) < 610
+
+
+@pytest.mark.parametrize("novelty", [False, True])
+def test_a_damaged_section_is_refused_or_scores_numbers(rng, novelty):
+    X = rng.normal(size=(12, 2))
+    detector = ig.AutoDetector(novelty=novelty).fit(X)
+    sections, refused = detector._sections(), 0
+    whole = sections["auto"]
+    for at in range(len(whole)):
+        for damaged in (whole[:at], whole[:at] + b"\x7f" + whole[at + 1 :]):
+            try:
+                model = _core.AutoDetector.from_sections(sections | {"auto": damaged})
+            except ig.ModelFileError:
+                refused += 1
+            else:
+                assert len(damaged) == len(whole)
+                assert np.isfinite(model.explain(X, 1)).all()
+    assert refused > len(whole)
 
 
 def test_whitening_is_the_inverse_root_of_a_ridged_covariance(rng):
@@ -43,34 +109,3 @@ def test_a_wide_whitening_removes_a_common_factor(rng):
     Z = rng.normal(size=(900, 1)) + 0.5 * rng.normal(size=(900, 250))
     correlations = np.corrcoef(Whitening.learn(Z)(Z).T)[np.triu_indices(250, 1)]
     assert abs(correlations.mean()) < 0.01
-
-
-@pytest.mark.parametrize(("k", "groups", "excess"), [(1, 64, 1e-9), (4, 64, 1e-9), (3, 20, 0.03)])
-def test_the_local_distance_against_an_exact_search(rng, k, groups, excess):
-    Z = rng.normal(size=(60, 6))  # with a group for each row, the search is exact
-    model = replace(TrimmedModel.learn(Z, [], rng, None), n_neighbors=k, groups=groups)
-    white = model.whitening(np.vstack([Z, rng.normal(size=(100, 6))]))
-    ordered = np.sort(cdist(white, model.sample))
-    exact = np.vstack([ordered[:60, 1 : k + 1], ordered[60:, :k]]).mean(axis=1) / np.sqrt(6)
-    ratio = model._local(white) / exact
-    assert ratio.min() > 1 - 1e-9
-    assert ratio.mean() < 1 + excess
-
-
-@pytest.mark.parametrize(("k", "penalty"), [(4, 1.0), (12, 0.05)])
-def test_the_reconstruction_against_an_optimiser(rng, k, penalty):
-    Z, rows = rng.normal(size=(200, 5)), rng.normal(size=(3, 5))
-    learned = LocalReconstruction.learn(Z, rng)
-    model = replace(learned, n_neighbors=k, penalty=penalty, plain_neighbors=2, plain_weight=0.7)
-    for row, score in zip(rows, model.score(rows), strict=True):
-        distances = np.linalg.norm(Z - row, axis=1)
-        near, lengths = Z[distances.argsort()[:k]], np.sort(distances)[:k]
-        best = minimize(
-            lambda w, row, near, d: np.sum((row - w @ near) ** 2) + penalty * np.sum((w * d) ** 2),
-            np.full(k, 1 / k),
-            (row, near, lengths),
-            constraints={"type": "eq", "fun": lambda w: w.sum() - 1},
-            tol=1e-13,
-        )
-        white = np.linalg.norm(model.whitening((row - best.x @ near)[None]))
-        assert_allclose(score, np.sqrt(best.fun) + 0.7 * lengths[:2].mean() + white, rtol=1e-4)

@@ -1,20 +1,23 @@
 """The default detector."""
 
 from dataclasses import dataclass, field
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from isogrove import _core
 from isogrove._types import Floats
-from isogrove.detectors.auto.reconstruction import LocalReconstruction
+from isogrove.detectors.auto.reconstruction import fit_reconstruction
 from isogrove.detectors.auto.rescaling import learn_scales
-from isogrove.detectors.auto.trimmed import TrimmedModel
+from isogrove.detectors.auto.trimmed import fit_trimmed
 from isogrove.detectors.dense.detector import DenseDetector
 from isogrove.detectors.dense.standardizer import Standardizer
-from isogrove.storage import Field, OneOf, Part
+from isogrove.detectors.forest.features import describe
+from isogrove.detectors.forest.settings import threads_for
 from isogrove.table import Rows
 
-_FIT_ROWS = 8192  # a search among them takes a few microseconds
+_TRIMMED_ROWS = 4096
+_NOVELTY_ROWS = 8192  # a search among them takes about a microsecond
 
 
 @dataclass(eq=False, repr=False)
@@ -45,46 +48,59 @@ class AutoDetector(DenseDetector):
     """
 
     # A fold's copy takes it over, to score on the same scale.
-    _balance: float | None = field(default=None, init=False)
+    _balance: float = field(default=0, init=False)
 
     kind = "auto"
-    saved_state: ClassVar = {
-        "model": Field(
-            "_model",
-            OneOf(
-                trimmed=Part(TrimmedModel, width="width"),
-                reconstruction=Part(LocalReconstruction, width="width"),
-            ),
-        ),
-    }
+    _takes_sparse: ClassVar = True
+
+    def anomaly_score(self, X: Any) -> Floats:
+        """Score each row, from 0 up; higher is stranger."""
+        if type(X) is np.ndarray and "schema_" in self.__dict__ and self.schema_.plain:
+            try:
+                scores = self._model.score_matrix(X, threads_for(self.n_jobs))
+            except _core.InfiniteCellError:
+                scores = None  # the general path names the cell, or counts it as missing
+            if scores is not None:
+                return scores
+        return super().anomaly_score(X)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
     def _fit_size(self, n: int) -> int:
-        return min(n, _FIT_ROWS)
-
-    def _working_width(self) -> int:
-        return max(
-            self.standardizer_.width, 64 if isinstance(self._model, LocalReconstruction) else 40
-        )
+        return min(n, _NOVELTY_ROWS if self.novelty else _TRIMMED_ROWS)
 
     def _learn_standardizer(self, rows: Rows) -> Standardizer:
         return learn_scales(rows, self.schema_.learned)
 
     def _learn(self, rows: Rows, seed: int) -> None:
-        Z, rng = self._matrix(rows), np.random.default_rng(seed)
-        self._model: TrimmedModel | LocalReconstruction
+        standardizer, order = self.standardizer_, np.random.default_rng(seed).permutation(len(rows))
         if self.novelty:
-            self._model = LocalReconstruction.learn(Z, rng)
+            Z = standardizer.transform(rows, slice(None))[order]
+            self._model = fit_reconstruction(Z, standardizer.core, threads_for(self.n_jobs))
         else:
-            self._model = TrimmedModel.learn(Z, self.standardizer_.flags, rng, self._balance)
+            Z = standardizer.transform(rows, slice(None), np.float32)[order]
+            self._model = fit_trimmed(Z, standardizer, self._balance, seed)
 
-    def _score_block(self, Z: Floats) -> Floats:
-        return self._model.score(Z)
+    def _score(self, rows: Rows) -> Floats:
+        with self._naming_infinities():
+            return self._model.score(rows.data, threads_for(self.n_jobs))
 
-    def _blame_block(self, Z: Floats) -> Floats:
-        return self._model.blame(Z)
+    def _explain(self, rows: Rows) -> Floats:
+        with self._naming_infinities():
+            return self._model.explain(rows.data, threads_for(self.n_jobs))
 
     def _fold_clone(self) -> Self:
         clone = super()._fold_clone()
-        if isinstance(self._model, TrimmedModel):
-            clone._balance = self._model.balance
+        clone._balance = self._model.balance
         return clone
+
+    def _sections(self) -> dict[str, bytes]:
+        return self._model.sections(self.threshold_, describe(self.schema_))
+
+    def _restore(self, sections: dict[str, bytes]) -> None:
+        scaler = {"scaler": self.standardizer_.core.to_bytes()}  # format 1 had no such section
+        self._model = _core.AutoDetector.from_sections(scaler | sections)
+        self.threshold_ = self._model.threshold

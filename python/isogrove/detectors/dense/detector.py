@@ -49,6 +49,7 @@ class DenseDetector(Detector):
             "standardizer_", Part(Standardizer, features="features", width="width")
         ),
     }
+    _takes_sparse: ClassVar[bool] = False
     _robust: ClassVar[bool] = False  # standardise by median and MAD, not mean and deviation
     _wants_scatter: ClassVar[bool] = False  # the method decomposes the covariance of all its rows
 
@@ -59,13 +60,13 @@ class DenseDetector(Detector):
         Cross-validation calls this on shallow copies: replace attributes, never change them.
         """
 
-    @abstractmethod
     def _score_block(self, Z: Floats) -> Floats:
         """Score each row, from 0 up. ``Z`` is C-ordered and may be overwritten."""
+        raise NotImplementedError
 
-    @abstractmethod
     def _blame_block(self, Z: Floats) -> Floats:
         """Weigh each cell, from 0 up. ``explain`` divides the row's score by these weights."""
+        raise NotImplementedError
 
     def _fit_size(self, n: int) -> int:
         """How many of ``n`` rows, drawn at random, ``_learn`` is given."""
@@ -81,7 +82,7 @@ class DenseDetector(Detector):
 
     def _accepted(self, rows: Rows) -> Rows:
         check_jobs(self.n_jobs)
-        if sparse.issparse(rows.data):
+        if sparse.issparse(rows.data) and not self._takes_sparse:
             raise TypeError(
                 f"{type(self).__name__} does not take sparse input, because it centres every "
                 "column: pass X.toarray(), or use IsolationForest, which reads sparse data as it is"
@@ -158,6 +159,10 @@ class DenseDetector(Detector):
             ) from None
 
     def _without_infinities(self, rows: Rows) -> Rows:
+        if sparse.issparse(rows.data):
+            if not np.isinf(rows.data.data).any():
+                return rows
+            rows = Rows(rows.dense())
         if not isinstance(rows.data, list) and not np.isinf(rows.data).any():
             return rows
         columns, counts = [rows.column(j) for j in range(rows.width)], {}

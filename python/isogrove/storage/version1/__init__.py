@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from isogrove.storage.parts import State
-from isogrove.storage.version1 import detectors, forest, series, table
+from isogrove.storage.version1 import auto, detectors, forest, series, table
 
 _KINDS = {
     "ARIMADetector": "arima",
@@ -26,7 +26,11 @@ _KINDS = {
 # By the class's name in format 1. A function gets the attributes, with inner objects already
 # translated. A class without one keeps its attributes' names.
 _TRANSLATIONS = (
-    detectors.TRANSLATIONS | forest.TRANSLATIONS | series.TRANSLATIONS | table.TRANSLATIONS
+    auto.TRANSLATIONS
+    | detectors.TRANSLATIONS
+    | forest.TRANSLATIONS
+    | series.TRANSLATIONS
+    | table.TRANSLATIONS
 )
 
 

@@ -37,24 +37,8 @@ def _svm(state: State) -> State:
     return _renamed(state, blame="blame_form") | {"kernel": kernel}
 
 
-def _subsamples(state: State) -> State:
-    return state | {"levels": min(512 + 24 * state["rows"].shape[2], 30_000)}
-
-
-def _trimmed(state: State) -> State:
-    constants = {"fence": 0.75, "n_neighbors": 3, "groups": 16}
-    return _renamed(state, draws="subsamples") | constants | {"$kind": "trimmed"}
-
-
-def _reconstruction(state: State) -> State:
-    constants = {"n_neighbors": 16, "penalty": 0.2, "plain_neighbors": 5, "plain_weight": 0.25}
-    return _renamed(state, reference="index") | constants | {"$kind": "reconstruction"}
-
-
 TRANSLATIONS: dict[str, Callable[[State], State]] = {
     "AutoencoderDetector": lambda state: _renamed(state, blame="blame_form"),
-    "Bulk": _trimmed,
-    "Draws": _subsamples,
     "Gaps": _imputer,
     "GaussianDetector": _covariance_detector,
     "MCDDetector": _covariance_detector,
@@ -62,5 +46,4 @@ TRANSLATIONS: dict[str, Callable[[State], State]] = {
     "OneClassSVMDetector": _svm,
     "PCADetector": _covariance_detector,
     "Standardizer": _standardizer,
-    "Surface": _reconstruction,
 }
