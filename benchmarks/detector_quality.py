@@ -1,19 +1,18 @@
-"""False alarms, accuracy and explanations of the statistical detectors, as Markdown tables.
+"""False alarms, explanations and recovery from drift on simulated rows, as Markdown tables.
 
-python benchmarks/detector_quality.py [simulated | real | svm | book | faults]...
+python benchmarks/detector_quality.py [simulated | faults | drift]...
 """
 
-import os
 import sys
-from pathlib import Path
 
 import numpy as np
+from forest_peers import BATCH
+from sklearn.ensemble import IsolationForest
 
 import isogrove as ig
-from isogrove.evaluation import roc_auc, split_normal
+from isogrove.evaluation import roc_auc
 
 NAMES = ["Gaussian", "PCA", "MCD", "OneClassSVM", "Autoencoder"]
-DATA = Path(os.environ.get("ISOGROVE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 MIXING = np.random.default_rng(0).normal(size=(20, 100))
 
 
@@ -45,29 +44,6 @@ def show(*cells):
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def real_sets():
-    paths = sorted((DATA / "adbench").glob("*.npz"))
-    if not paths:
-        sys.exit(f"no data sets in {DATA / 'adbench'}; set ISOGROVE_DATA")
-    for path in paths:
-        with np.load(path) as arrays:
-            yield arrays["X"], arrays["y"] == 1
-
-
-def split(X, y, most, seed=0):
-    """Normal training rows, test rows and test labels, with `most` rows of a class at the most."""
-    rng = np.random.default_rng(seed)
-    training, test, y = split_normal(X, y, random_state=seed)
-    kept = np.concatenate([rng.permutation(np.flatnonzero(y == label))[:most] for label in (0, 1)])
-    return rng.permutation(training)[:most], test[kept], y[kept]
-
-
-def measure(model, training, test, y):
-    """ROC AUC, and the share of the normal test rows that is flagged."""
-    score = model.fit(training).anomaly_score(test)
-    return roc_auc(y, score), np.mean(score[y == 0] > model.threshold_)
-
-
 def simulated():
     """The mean share of 5,000 fresh rows that ten fits flag."""
     show("Rows", "Size", *NAMES)
@@ -82,58 +58,56 @@ def simulated():
         show(source.__name__, f"{n:,} x {d}", *(f"{rate:.2%}" for rate in rates))
 
 
-def real():
-    """False alarms on held-out normal rows, and ROC AUC."""
-    results, large = [], []
-    for X, y in real_sets():
-        splits = [split(X, y, 10_000, seed) for seed in range(10 if len(y) < 1000 else 1)]
-        runs = [[measure(detector(name), *parts) for name in NAMES] for parts in splits]
-        results.append(np.mean(runs, axis=0))
-        large.append(np.sum(y == 0) >= 5000)
-    show("Detector", "Mean AUC", "Mean false alarms", "Range on sets of 5,000 normal rows or more")
-    for name, (auc, rates) in zip(NAMES, np.transpose(results, (1, 2, 0)), strict=True):
-        span = f"{rates[large].min():.2%} to {rates[large].max():.2%}"
-        show(name, f"{auc.mean():.3f}", f"{rates.mean():.2%}", span)
-
-
-def contest(splits, *models):
-    aucs = np.array([[measure(model, *parts)[0] for model in models] for parts in splits])
-    gains = aucs[:, 0] - aucs[:, 1]
-    show("Sets", "Default's mean AUC", "Other's", "Default wins", "Default's worst loss")
-    show(len(aucs), *aucs.mean(axis=0).round(4), sum(gains > 0), -gains.min().round(4))
-
-
-def svm():
-    """The default beside the exact machine, on the sets where it approximates."""
-    splits = (split(X, y, 10_000) for X, y in real_sets() if 0.8 * np.sum(y == 0) > 3000)
-    contest(splits, detector("OneClassSVM"), detector("OneClassSVM", approximate=False))
-
-
-def book():
-    """The default autoencoder beside the book's."""
-    settings = {"optimizer": "sgd", "epochs": 100, "batch_size": 32, "threshold": 1}
-    other = detector("Autoencoder", hidden_layers=(32, 16, 8, 16, 32), **settings)
-    contest((split(X, y, 5000) for X, y in real_sets()), detector("Autoencoder"), other)
-
-
 def faults():
-    """How often `explain` ranks the broken columns first, among 20."""
-    rng, columns = np.random.default_rng(1), np.arange(2000) % 20
-    show("Fault", *NAMES)
+    """How often an explanation ranks the broken columns first."""
+    import shap
+
+    models = {name: detector(name) for name in ["Auto", "Neighbors", *NAMES]}
+    models |= {f"{s} forest": ig.IsolationForest(split=s) for s in ("axis", "oblique")}
+
+    def report(fault, X, broken, guilty):
+        blames = [model.fit(X).explain(broken) for model in models.values()]
+        peer = shap.TreeExplainer(IsolationForest(random_state=0).fit(X))
+        blames.append(-peer.shap_values(broken))
+        tops = (np.sort(blame.argsort(axis=1)[:, -guilty.shape[1] :]) for blame in blames)
+        show(fault, *(f"{np.mean((top == guilty).all(axis=1)):.1%}" for top in tops))
+
+    rng, columns = np.random.default_rng(1), np.arange(500) % 20
+    show("Fault", *models, "SHAP")
     for source in (independent, correlated):
-        X, broken = source(rng, 2000, 20), source(rng, 2000, 20)
-        broken[np.arange(2000), columns] = rng.choice([-5, 5], 2000) * X.std(axis=0)[columns]
-        first = (detector(name).fit(X).explain(broken).argmax(axis=1) for name in NAMES)
-        show(f"one cell, {source.__name__}", *(f"{np.mean(f == columns):.1%}" for f in first))
-    X, broken = independent(rng, 2000, 20), independent(rng, 2000, 20)
-    X[:, 1] = 0.95 * X[:, 0] + 0.31 * X[:, 1]
-    broken[:, :2] = rng.choice([-1, 1], (2000, 1)) * rng.uniform(1, 2, (2000, 2)) * [1, -1]
-    tops = (np.argsort(detector(name).fit(X).explain(broken))[:, -2:] for name in NAMES)
-    show("a correlation", *(f"{np.mean(top.max(axis=1) == 1):.1%}" for top in tops))
+        X, broken = source(rng, 2000, 20), source(rng, 500, 20)
+        broken[np.arange(500), columns] = rng.choice([-5, 5], 500) * X.std(axis=0)[columns]
+        report(f"one of 20 cells, {source.__name__}", X, broken, columns[:, None])
+    for d in (4, 8, 20):
+        X, broken = independent(rng, 2000, d), independent(rng, 500, d)
+        X[:, 1] = 0.95 * X[:, 0] + 0.31 * X[:, 1]
+        broken[:, :2] = rng.choice([-1, 1], (500, 1)) * rng.uniform(1, 2, (500, 2)) * [1, -1]
+        report(f"a correlation among {d} columns", X, broken, np.array([[0, 1]]))
+
+
+def drift():
+    """A streaming forest, after its rows have moved and doubled their deviation."""
+
+    def play(seed):
+        rng = np.random.default_rng(seed)
+        forest = ig.IsolationForest(random_state=seed)
+        for _ in range(10):
+            forest.partial_fit(rng.normal(size=(BATCH, 8)))
+        for _ in range(10):
+            X, y = rng.normal(size=(BATCH, 8)), np.arange(BATCH) < 5
+            X[y] = rng.uniform(-5, 5, (5, 8))
+            X = 2 * X + 10
+            flags = forest.is_anomaly(X)
+            yield flags[~y].mean(), flags[y].mean(), roc_auc(y, forest.anomaly_score(X))
+            forest.partial_fit(X)
+
+    show("Rows since", "False alarms", "Found", "AUC")
+    for at, figures in enumerate(np.mean([list(play(seed)) for seed in range(20)], axis=0)):
+        show(f"{at * BATCH:,}", *figures.round(3))
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (simulated, real, svm, book, faults)}
+    studies = {study.__name__: study for study in (simulated, faults, drift)}
     for chosen in sys.argv[1:] or studies:
         print(f"\n{studies[chosen].__doc__}\n")
         studies[chosen]()
