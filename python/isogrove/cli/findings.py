@@ -73,9 +73,11 @@ class Findings:
         if self._keep:
             self._scores.append(scores)
 
-    def output(self, table: Table, scores: Floats, reasons: Reasons) -> Table:
+    def output(
+        self, table: Table, scores: Floats, reasons: Reasons, flags: Flags | None = None
+    ) -> Table:
         """Return the table with ``anomaly_score``, ``is_anomaly`` and ``reason`` added."""
-        flags: Flags = scores > self.threshold
+        flags = scores > self.threshold if flags is None else flags
         worded = pl.Series(dtype=pl.String).extend_constant(None, len(scores))
         if self._which != "none":
             rows = np.flatnonzero(flags | (self._which == "all"))

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,11 +10,18 @@ from isogrove.cli.options.flags import Command
 from isogrove.files import Table, table_writer
 from isogrove.files.writing import check_writable
 
+Paths = Sequence[tuple[str, str | None]]
 
-def check_outputs(args: Command, table: bool = True) -> None:
-    """Refuse an output that cannot be written, or that would replace an input or another output."""
+
+def check_outputs(
+    args: Command, table: bool = True, tables: Paths = (), others: Paths = ()
+) -> None:
+    """Refuse an output that cannot be written, or that would replace an input or another output.
+
+    ``tables`` and ``others`` are a command's further outputs, each with its option's name.
+    """
     taken = {"the input": args.file or None, "the model": args.model}
-    for option, path in (("output", args.output), ("report", args.report)):
+    for option, path in (("output", args.output), ("report", args.report), *tables, *others):
         if path is None or (path == "-" and table and option == "output"):
             continue
         if path in ("", "-") or os.path.isdir(path) or path.endswith(os.sep):
@@ -27,9 +34,9 @@ def check_outputs(args: Command, table: bool = True) -> None:
             raise ValueError(f"--{option} {path}: there is no folder {folder}; create it first")
         if not os.access(path if os.path.exists(path) else folder, os.W_OK):
             raise ValueError(f"--{option} {path}: you have no permission to write there")
-        if table and option == "output":
+        if (table and option == "output") or (option, path) in tables:
             check_writable(path)
-        taken["the output"] = path
+        taken[f"the {option}"] = path
 
 
 def _same_file(path: str, other: str) -> bool:

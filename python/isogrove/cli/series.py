@@ -1,111 +1,133 @@
-"""``series``: the strange moments of one column over time."""
+"""``series``: the strange moments and the incidents of one series or many."""
 
+import os
+from contextlib import ExitStack
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from isogrove._types import Floats
+from isogrove._types import Flags, Indices
 from isogrove._wording import counted
 from isogrove.cli import inputs
 from isogrove.cli.findings import Findings
-from isogrove.cli.labels import label_keys, read_labels
+from isogrove.cli.messages import note
 from isogrove.cli.methods import load_model, make_detector
 from isogrove.cli.options.series import SERIES_METHODS, SeriesOptions
 from isogrove.cli.paths import check_outputs, row_output, rows_go_to_stdout
-from isogrove.cli.sections import announce, save_report, summarize
-from isogrove.cli.series_input import read_series
-from isogrove.cli.summary import Chart, Grid, Section
+from isogrove.cli.sections import announce, save_report
+from isogrove.cli.series_input import FileSeries, read_series
+from isogrove.cli.series_summary import Judged, episode_table, summarize_series
 from isogrove.errors import InputError, Option
-
-_TRAIN_SHARE, _FEWEST_TO_TRAIN = 0.15, 50
-_EPISODE_GAP = 3  # flagged points no further apart than this are one episode
+from isogrove.files import Table, table_writer
+from isogrove.files.locking import locked
+from isogrove.series.base import training_length
+from isogrove.series.episodes import EpisodeRules
+from isogrove.series.resuming import ResumableSeries
 
 
 def series(args: SeriesOptions) -> None:
-    """Learn from the start of a series, and score every point from its past."""
-    check_outputs(args)
-    detector = _detector(args)
-    with inputs.open_file(args) as file:
-        label = inputs.label_column(file, args)
-        points = read_series(file, args, label, detector)
-    table, rows, y, times = points.table, points.rows, points.values, points.times
-    learned = None
-    if not args.model:
-        learned = _training_length(args, len(y))
-        detector.fit(y[:learned], times=None if times is None else times[:learned])
-    found = detector.inspect(y, times=times)
-    worded = pl.Series(found.reasons(points.name))
-
-    scores, place = np.zeros(len(table.cells)), np.full(len(table.cells), len(rows))
-    scores[rows], place[rows] = found.anomaly_score, np.arange(len(rows))
-    by_row = worded.extend_constant("", 1).gather(place)  # a row with no time takes the last
-
-    findings = Findings(args, detector.threshold_)
-    findings.count(scores)
-    labels = None
-    if label is not None:
-        labels = read_labels(label_keys(table.cells[label]), args.positive, required=False)
-    title = f"Anomalies in {points.name}, from {file.name}"
-    summary = summarize(title, type(detector).__name__, findings, labels, "point")
-    summary.facts["Season"] = counted(detector.season_, "step") if detector.season_ else "none"
-    if learned is not None:
-        summary.facts["Learned from"] = f"the first {learned:,}"
-
-    def draw(plot: Any, ax: Any) -> None:
-        line = pl.Series(points.name, y)
-        plot.series(line, found.anomaly_score, times=times, threshold=detector.threshold_, ax=ax)
-
-    stamps = pl.Series("row", rows + 1) if points.written is None else points.written.gather(rows)
-    summary.sections[:0] = [
-        Section("The series", charts=[Chart("The series and its scores", draw, wide=True)]),
-        _episodes(stamps, found.anomaly_score, worded, findings),
-    ]
-    with row_output(args) as write:
-        if write is not None:
-            write(findings.output(table, scores, lambda which: by_row.gather(which).to_list()))
-        save_report(summary, args)
+    """Learn from the start of each series, or go on from a saved state, and score every row."""
+    check_outputs(args, tables=[("episodes", args.episodes)], others=[("state", args.state)])
+    given = {field.name: getattr(args, field.name) for field in fields(EpisodeRules)}
+    rules = EpisodeRules(**{name: text for name, text in given.items() if text is not None})
+    with ExitStack() as stack:
+        if args.state:
+            stack.enter_context(locked(args.state))
+        detector = _detector(args)
+        with inputs.open_file(args) as file:
+            points = read_series(file, args, detector)
+        judged = _judge(args, detector, points, rules)
+        scores, flags, reasons = judged.by_row(len(points.table.cells))
+        episodes = episode_table(judged, points)
+        summary = summarize_series(args, detector, points, judged, episodes)
+        with row_output(args) as write:
+            if write is not None:
+                findings = Findings(args, np.inf)
+                write(findings.output(points.table, scores, reasons, flags))
+            if args.episodes:
+                with table_writer(args.episodes) as write_episodes:
+                    write_episodes(Table(episodes, episodes))
+            save_report(summary, args)
+        # The state comes last: after any failure, the same command gives the same rows again.
+        if args.state and len(judged.rows):
+            detector.save(args.state)
     announce(summary, args, rows_go_to_stdout(args))
 
 
 def _detector(args: SeriesOptions) -> Any:
-    if not args.model:
-        method = args.method or ("arima" if args.order else None)
-        return make_detector(method, args, methods=SERIES_METHODS)
-    given = (args.method, args.train, args.season, args.order, args.false_alarm_rate)
-    if args.set or args.threshold is not None or any(given):
+    resumed = bool(args.state and os.path.exists(args.state))
+    chosen = (args.method, args.train, args.season, args.order, args.false_alarm_rate)
+    if args.model and (args.set or args.threshold is not None or any(chosen)):
         raise InputError(
             Option("model"), " is used as it was saved; leave the detector's options out"
         )
-    return load_model(args.model, series=True, bad_cells=args.bad_cells)
+    method = args.method or ("arima" if args.order else "series")
+    if path := args.state if resumed else args.model:
+        detector = load_model(path, series=True, bad_cells=args.bad_cells)
+    else:
+        detector = make_detector(method, args, methods=SERIES_METHODS)
+    if args.state and not isinstance(detector, ResumableSeries):
+        problem = f" needs a detector that judges from the past, not a {type(detector).__name__}; "
+        raise InputError(Option("state"), problem, "use ", Option("method", "series"))
+    if resumed and not args.model:
+        _check_same(detector, make_detector(method, args, methods=SERIES_METHODS), args)
+    return detector
 
 
-def _training_length(args: SeriesOptions, length: int) -> int:
+def _check_same(saved: Any, asked: Any, args: SeriesOptions) -> None:
+    """A job repeats its options on each run. One that has changed must not be passed over."""
+    usual, had = type(asked)().get_params(), saved.get_params()
+    changed = ["method"] if args.method and type(asked) is not type(saved) else []
+    changed += [n for n, v in asked.get_params().items() if v not in (usual[n], had.get(n))]
+    if changed:
+        problem = f" differs from that of {args.state}; leave it out, or start another state file"
+        raise InputError(Option(changed[0]), problem)
+
+
+def _judge(args: SeriesOptions, detector: Any, points: FileSeries, rules: EpisodeRules) -> Judged:
+    def inspect(which: Indices, **options: bool) -> tuple[Indices, Any]:
+        y, times = points.take(which)
+        return points.rows[which], detector.inspect(y, times=times, episodes=rules, **options)
+
+    everything = np.arange(len(points.rows))
+    if detector.__sklearn_is_fitted__():
+        if not args.state:
+            return Judged([inspect(everything)])
+        new = detector.is_new(points.frame, times=points.times)
+        if old := len(new) - np.count_nonzero(new):
+            note(f"gave the score 0 to {counted(old, 'row')} from before this run")
+        return Judged([inspect(everything[new], update=True)])
+    training = _training_rows(args, points)
+    y, times = points.take(everything[training])
+    detector.set_params(by=points.by or None).fit(y, times=times)
+    detector.schema_ = replace(detector.schema_, **points.formats)
+    if not args.state:
+        return Judged([inspect(everything)], int(training.sum()))
+    training &= ~detector.is_new(points.frame, times=points.times)  # some could not be fitted
+    parts = [inspect(everything[training]), inspect(everything[~training], update=True)]
+    parts[0][1].episodes["open"] = False  # the stream does not carry them on
+    return Judged(parts, int(training.sum()))
+
+
+def _training_rows(args: SeriesOptions, points: FileSeries) -> Flags:
+    """Choose the start of each series."""
+    count = len(points.rows)
+    place, sizes = np.arange(count), np.full(count, count)
+    if points.by:
+        both = (pl.int_range(pl.len()).alias("place"), pl.len())
+        counts = points.frame.select(each.over(points.by) for each in both)
+        place, sizes = (column.to_numpy() for column in counts)
     if args.train is None:
-        cycles = 3 * (args.season or 0)
-        return min(length, max(int(_TRAIN_SHARE * length), _FEWEST_TO_TRAIN, cycles))
-    if not 0 < args.train <= length:
+        distinct, which = np.unique(sizes, return_inverse=True)
+        lengths = np.array([training_length(n, args.season) for n in distinct.tolist()])[which]
+    elif not 0 < args.train <= count:
         raise InputError(
-            Option("train"), f" must be a share, or a count up to {length:,}; got {args.train:g}"
+            Option("train"), f" must be a share, or a count up to {count:,}; got {args.train:g}"
         )
-    return int(args.train * length if args.train <= 1 else args.train)
-
-
-def _episodes(stamps: pl.Series, scores: Floats, reasons: pl.Series, findings: Findings) -> Section:
-    """List runs of flagged points, so that one long incident does not hide the others."""
-    flagged = np.flatnonzero(scores > findings.threshold)
-    point, score = pl.col("point"), pl.col("score")
-    episodes = (
-        pl.DataFrame({"point": flagged, "score": scores[flagged]})
-        .group_by((point.diff().fill_null(0) > _EPISODE_GAP).cum_sum(), maintain_order=True)
-        .agg(first=point.min(), size=pl.len(), peak=point.get(score.arg_max()), top=score.max())
-        .sort("top", descending=True, maintain_order=True)
-    )
-    rows = [
-        [str(stamps[peak]), f"{top:.4g}", f"{size:,}", str(stamps[first]), reasons[peak]]
-        for _, first, size, peak, top in episodes.head(findings.top).iter_rows()
-    ]
-    text = f"The flagged points fall into {counted(len(episodes), 'episode')}, strongest first."
-    header = [f"peak {stamps.name}", "score", "points", "began", "reason"]
-    grid = Grid(header, rows, frozenset({1, 2}), len(rows))
-    return Section("Flagged times", text, grid=grid, brief=findings.brief)
+    else:
+        lengths = np.floor(args.train * (sizes if args.train <= 1 else 1))
+    chosen: Flags = place < lengths
+    # A state is kept for long, so a short series among many waits until it has enough points.
+    return chosen & (sizes >= lengths) if args.state and points.by else chosen

@@ -1,5 +1,6 @@
 """Finding a file's columns of values and of times, and reading them as a series."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,72 +16,152 @@ from isogrove.cli.messages import note
 from isogrove.cli.options.series import SeriesOptions
 from isogrove.errors import InputError, Option
 from isogrove.files import Table, TableFile
-from isogrove.series.inputs import Reader, Stamps
+from isogrove.files.options import NoRowsError
+from isogrove.series.inputs import Reader, Stamps, as_stamps
+from isogrove.series.schema import SeriesSchema
 from isogrove.table import read_column
 
 _TIME_NAMES = "timestamp datetime time date ds ts t epoch period month day year step frame"
+_NO_SENSOR = re.compile(
+    r"(is.?)?(anomaly|outlier|label)|change.?point|id|index|unnamed: \d+|__index_level_.*", re.I
+)
 _DAY = 86_400e6
 
 
 @dataclass(frozen=True)
 class FileSeries:
-    """The ``rows`` of a table that have a time, in its order, with their values and times."""
+    """The ``rows`` of a table that have a time, in its order, with their values, keys and times."""
 
+    file: str
     table: Table
-    name: str
+    label: str | None
+    by: list[str]
     rows: Indices
-    values: Floats
-    times: Any = None
-    written: pl.Series | None = None  # every row's time, as the file has it
+    frame: pl.DataFrame
+    times: Any
+    zoned: bool  # the times were moved to UTC
+    formats: dict[str, Any]  # how the file is written, as fields of a detector's schema
+
+    def take(self, which: Indices) -> tuple[pl.DataFrame, Any]:
+        """The frame and the times of some of the points."""
+        return self.frame[which], None if self.times is None else self.times[which]
 
 
-def read_series(
-    file: TableFile, args: SeriesOptions, label: str | None, detector: Any
-) -> FileSeries:
-    """Read the series. A detector that is already fitted brings the formats of its training."""
+def read_series(file: TableFile, args: SeriesOptions, detector: Any) -> FileSeries:
+    """Read the series. A detector that is already fitted brings its columns and their formats."""
+    schema: SeriesSchema | None = getattr(detector, "schema_", None)
+    label = inputs.label_column(file, args)
+    by = _keys(file, args, detector)
     time = args.time and inputs.find_column(file, "--time", args.time)
-    value = args.value and inputs.find_column(file, "--value", args.value)
-    free = [name for name in file.names if name not in (label, time, value, *inputs.RESULTS)]
-    value = value or inputs.named_like(free, "value")
-    free = [name for name in free if name != value]
-    schema = getattr(detector, "schema_", None)
-    formats = [schema.formats[0], schema.time_format] if schema else [None, None]
-    wanted = [*dict.fromkeys(filter(None, (time, value))), *free]
-    table = file.read(wanted, wanted if any(f and f.decimal == "," for f in formats) else ())
+    time = time or (inputs.named_like(file.names, schema.time) if schema and schema.time else None)
+    aside = {label, time, *by, *inputs.RESULTS, *inputs.find_columns(file, "--ignore", args.ignore)}
+    free = [name for name in file.names if name not in aside]
+    watched = _named_values(file, args, schema, free)
+    free = [name for name in free if name not in watched]
+    wanted = [*dict.fromkeys(filter(None, (time, *watched))), *free]
+    commas = schema and any(f and f.decimal == "," for f in (*schema.formats, schema.time_format))
+    try:
+        table = file.read(wanted + by, (wanted if commas else []) + by)
+    except NoRowsError:
+        if not (args.state and schema):
+            raise
+        nothing = pl.DataFrame(schema=dict.fromkeys(file.names, pl.String))
+        frame = pl.DataFrame(schema=[*by, *schema.labels])
+        none = np.arange(0), frame, np.arange(0) if schema.time_format else None
+        return FileSeries(file.name, Table(nothing, nothing), label, by, *none, False, {})
 
     columns = {name: read_column(table.values[name]) for name in wanted}
     hints = replace(table.hints, usual_decimal=cells.decimal_shown(columns.values()))
     kinds = {name: _kind(columns[name], hints) for name in free if table.values[name].count()}
     time = time or _time_column(kinds)
-    if not value:
-        numeric = [name for name, kind in kinds.items() if kind == "number" and name != time]
-        if len(numeric) == 2 and not time and _rises(columns[numeric[0]], hints):
-            time = numeric.pop(0)
+    if not watched:
+        watched = [name for name, kind in kinds.items() if kind == "number" and name != time]
+        if len(watched) > 1 and not time and not by and _rises(columns[watched[0]], hints):
+            time = watched.pop(0)
             note(f"the times are taken from {time!r}; --time chooses another column")
-        value = _only(numeric, file)
+        watched = _without_answers(watched, file)
+    if schema and len(watched) != len(schema.formats):
+        problem = (
+            f"the model watches {counted(len(schema.formats), 'column')}, and {file.name} has "
+        )
+        raise InputError(problem, f"{listed(watched)}; choose with ", Option("value"))
 
     def reader(name: str, kind: str, learned: cells.Format | None) -> Reader:
         learned = learned and learned.with_hints(hints)
         return Reader(name, replace(hints, kind=kind), learned, detector.bad_cells)
 
+    keys = {name: _key_text(table.values[name]) for name in by}
+    rows, times, form, zoned = np.arange(len(table.cells)), None, None, False
     with inputs.placing(table), inputs.noting_bad_cells(Counter()):
-        values = reader(value, "number", formats[0]).values(table.values[value])[0]
-        if not time:
-            return FileSeries(table, value, np.arange(len(values)), values)
-        stamps, form = reader(time, "time", formats[1]).stamps(table.values[time])
-        written = table.cells[time]
-        clocks = [name for name, kind in kinds.items() if kind == "time of day"]
-        if len(clocks) == 1 and _repeats_whole_days(stamps):
-            note(f"the times are the dates in {time!r} with the times of day in {clocks[0]!r}")
-            clock = reader(clocks[0], "time", None).read(table.values[clocks[0]])[0]
-            assert isinstance(clock, cells.Times)
-            stamps = Stamps(stamps.values + clock.microseconds(), True)
-            written = written.cast(pl.String) + " " + table.cells[clocks[0]].cast(pl.String)
-    rows = _in_time_order(stamps.values, time, several_columns=len(file.names) > 2)
-    times = stamps.values[rows]
-    if stamps.dated:
-        times = times.astype(np.int64).view("M8[us]" if form.kind == "time" else "m8[us]")
-    return FileSeries(table, value, rows, values[rows], times, written)
+        learned = schema.formats if schema else [None] * len(watched)
+        pairs = zip(watched, learned, strict=True)
+        read = [reader(name, "number", known).values(columns[name]) for name, known in pairs]
+        if time:
+            column, form = reader(time, "time", schema.time_format if schema else None).read(
+                columns[time]
+            )
+            zoned = isinstance(column, cells.Times) and bool(
+                column.zone or column.offset is not None
+            )
+            stamps = as_stamps(column, time)
+            clocks = [name for name, kind in kinds.items() if kind == "time of day"]
+            if len(clocks) == 1 and _whole_days(stamps):
+                note(f"the times are the dates in {time!r} with the times of day in {clocks[0]!r}")
+                clock = reader(clocks[0], "time", None).read(columns[clocks[0]])[0]
+                assert isinstance(clock, cells.Times)
+                stamps = Stamps(stamps.values + clock.microseconds(), True)
+            mixed = not by and not schema and len(file.names) > len(watched) + 1
+            rows = _in_time_order(stamps.values, time, mixed)
+            times = stamps.values[rows]
+            if stamps.dated:
+                times = times.astype(np.int64).view("M8[us]" if form.kind == "time" else "m8[us]")
+    names = schema.names if schema and schema.names and len(watched) > 1 else watched
+    values = {name: vector for name, (vector, _) in zip(names, read, strict=True)}
+    formats = {"formats": tuple(each for _, each in read), "time": time, "time_format": form}
+    frame = pl.DataFrame(keys | values)[rows]
+    return FileSeries(file.name, table, label, by, rows, frame, times, zoned, formats)
+
+
+def _keys(file: TableFile, args: SeriesOptions, detector: Any) -> list[str]:
+    by = inputs.find_columns(file, "--by", args.by or detector._by)
+    if hasattr(detector, "schema_") and by != detector._by:
+        had = f"tells series apart by {listed(detector._by)}" if detector.by else "has one series"
+        raise InputError(f"the saved detector {had}, which does not match ", Option("by", by))
+    return by
+
+
+def _key_text(column: pl.Series) -> pl.Series:
+    """Spell keys as the detectors do, so that typed and written ones are the same."""
+    if column.dtype.is_float() or column.dtype == pl.Boolean:
+        column = pl.Series(list(map(cells.spell, column.cast(pl.Float64).to_list())))
+    return column.cast(pl.String).str.strip_chars().fill_null("")
+
+
+def _named_values(
+    file: TableFile, args: SeriesOptions, schema: SeriesSchema | None, free: list[str]
+) -> list[str]:
+    """The columns to watch, if the options, the model or the name "value" say which they are."""
+    named = list(dict.fromkeys(inputs.find_columns(file, "--value", args.value)))
+    if schema and schema.names:
+        found = [name for each in schema.names if (name := inputs.named_like(named or free, each))]
+        if len(found) == len(schema.names):
+            return found
+        if len(schema.names) > 1 and not named:
+            raise InputError(
+                f"{file.name} lacks some of the model's columns: {listed(schema.names)}"
+            )
+    return named or list(filter(None, [inputs.named_like(free, "value")]))
+
+
+def _without_answers(numeric: list[str], file: TableFile) -> list[str]:
+    """Leave out labels and row numbers, which are no sensors."""
+    if not numeric:
+        raise InputError(f"{file.name} has no numeric column; name one with ", Option("value"))
+    others = [name for name in numeric if _NO_SENSOR.fullmatch(name)]
+    if not others or others == numeric:
+        return numeric
+    note(f"left out {listed(others)}, for the name; --value chooses the columns to watch")
+    return [name for name in numeric if name not in others]
 
 
 def _kind(column: cells.Column, hints: cells.Hints) -> str:
@@ -115,16 +196,8 @@ def _rises(column: cells.Column, hints: cells.Hints) -> bool:
     return bool((np.diff(cells.as_numbers(column, None, hints)) > 0).all())
 
 
-def _only(numeric: list[str], file: TableFile) -> str:
-    if len(numeric) == 1:
-        return numeric[0]
-    found = f"several numeric columns, {listed(numeric)}" if numeric else "no numeric column"
-    raise InputError(f"{file.name} has {found}; name the one to watch with ", Option("value"))
-
-
-def _repeats_whole_days(stamps: Stamps) -> bool:
-    days = stamps.values[np.isfinite(stamps.values)]
-    return stamps.dated and not (days % _DAY).any() and len(np.unique(days)) < len(days)
+def _whole_days(stamps: Stamps) -> bool:
+    return stamps.dated and not (stamps.values[np.isfinite(stamps.values)] % _DAY).any()
 
 
 def _in_time_order(stamps: Floats, name: str, several_columns: bool) -> Indices:
@@ -135,7 +208,9 @@ def _in_time_order(stamps: Floats, name: str, several_columns: bool) -> Indices:
     if distinct <= len(rows) / 2 and several_columns:
         raise InputError(
             f"column {name!r} has only {counted(distinct, 'time')} for {len(rows):,} rows; "
-            "if the file holds several series, split it, or else name a finer ",
+            "if the file holds several series, name their column with ",
+            Option("by"),
+            ", or else name a finer ",
             Option("time"),
         )
     if absent := len(stamps) - len(rows):

@@ -10,6 +10,10 @@ class TableFileError(InputError):
     """A file that cannot be read as a table, or not without guessing."""
 
 
+class NoRowsError(TableFileError):
+    """A file has a header, and nothing below it."""
+
+
 @dataclass(frozen=True)
 class Options:
     """How to read a file. Whatever is None is worked out from its contents.

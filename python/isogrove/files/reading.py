@@ -19,7 +19,7 @@ from isogrove.cells import Hints, Texts, decimal_shown, infer
 from isogrove.errors import InputError
 from isogrove.files.binary import ArraySource, ParquetSource
 from isogrove.files.columns import by_name, parsed, with_plain_numbers, without_markers
-from isogrove.files.options import Options, TableFileError
+from isogrove.files.options import NoRowsError, Options, TableFileError
 from isogrove.files.sampling import joined, sample
 from isogrove.files.sources import Batch, Note, Source, empty_rows
 from isogrove.files.text import TextSource
@@ -138,7 +138,7 @@ class TableFile:
         try:
             yield
         except TableFileError as error:
-            raise TableFileError(f"{self.name}: ", *error.args) from error.__cause__
+            raise type(error)(f"{self.name}: ", *error.args) from error.__cause__
         except (pa.ArrowException, OSError, ValueError, EOFError) as error:
             if getattr(error, "errno", None):
                 raise
@@ -152,7 +152,7 @@ class TableFile:
                     yield last
                 last = batch
         if last is None:
-            raise TableFileError("there are no rows of data in it")
+            raise NoRowsError("there are no rows of data in it")
         yield last if self.typed else self._without_total(last)
 
     def _filled_rows(self) -> Iterator[Batch]:

@@ -9,7 +9,7 @@ from isogrove.plot.detectors import explanation, loss
 from isogrove.plot.forest import isolation_cuts, path_lengths, subsample
 from isogrove.plot.maps import mds, score_map
 from isogrove.plot.measures import confusion, precision_recall, roc, score_histogram
-from isogrove.plot.timeline import series
+from isogrove.plot.timeline import sensors, series
 from isogrove.plot.tracks import track_filling, tracks
 
 __all__ = [
@@ -23,6 +23,7 @@ __all__ = [
     "roc",
     "score_histogram",
     "score_map",
+    "sensors",
     "series",
     "subsample",
     "track_filling",

@@ -6,19 +6,22 @@ from typing import Any
 import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
 from matplotlib.ticker import MaxNLocator
 
-from isogrove._checks import check_number
+from isogrove._checks import check_count, check_number
 from isogrove._types import Floats
 from isogrove.cells import Numbers, Times
 from isogrove.errors import InputError
 from isogrove.evaluation.inputs import Scores, flags, numbers, same_length
-from isogrove.plot.canvas import ANOMALY, INK, LITERAL, NORMAL, axes, short
+from isogrove.plot.canvas import ANOMALY, FAINT, INK, LITERAL, NORMAL, axes, short
 from isogrove.plot.thinning import outline
+from isogrove.series.findings import Findings
 from isogrove.series.inputs import NUMBERS, TIMES, Reader, index_of_times
 from isogrove.table.dates import time_zone
 
 _SCORE = "#707070"
+_STRIPS = 1000
 _BAND = 0.25  # the share of the height that the scores take
 
 
@@ -77,6 +80,98 @@ def series(
     if scores is not None:
         _score_band(ax, x, lines["scores"], threshold)
     return ax
+
+
+def sensors(
+    found: Findings,
+    times: Any = None,
+    *,
+    threshold: float | None = None,
+    most: int = 12,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each column of one series with its expected band and the episodes, and then the scores.
+
+    Parameters
+    ----------
+    found : Findings
+        What a series detector's ``inspect`` returned. If it has episodes they are shaded, and
+        darker on the columns to blame. A flagged point is marked on its most blamed column.
+    times, threshold
+        As in ``series``.
+    most : int, default 12
+        Of more columns than this, those with the most blame are drawn.
+    ax : Axes, optional
+        It becomes the first panel, and gives up the rest of its place to the others.
+    """
+    count, width = len(found.values), len(found.columns)
+    blame = found.blame.reshape(count, width)[found.is_anomaly].sum(axis=0)
+    shown = np.sort(np.argsort(-blame, kind="stable")[: check_count("most", most)]).tolist()
+    ax = axes(ax, (10, 1.6 + max(2.4, 1.3 * len(shown))))
+    panels = _stacked(ax, [2 if width == 1 else 1.3] * len(shown) + [1])
+    x = _positions(panels[-1], times, count)
+    same_length(found=count, times=len(x))
+    spans = [] if found.episodes is None else found.episodes[found.episodes["end_row"] >= 0]
+    order = np.argsort(x, kind="stable")
+    # So that an episode of one point shows, each is at least this wide.
+    least = (x.max() - x.min()) / _STRIPS
+    starts = [x.min() if one["start_row"] < 0 else x[one["start_row"]] for one in spans]
+    bars = [
+        (at - least / 2, x[one["end_row"]] - at + least)
+        for at, one in zip(starts, spans, strict=True)
+    ]
+    found, x = found.take(order), x[order]
+    flagged = np.flatnonzero(found.is_anomaly)
+    blamed = found.blamed(flagged)[0]
+    for panel, j in zip(panels, shown, strict=False):
+        y, expected, band = (
+            a.reshape(count, width)[:, j] for a in (found.values, found.expected, found.band)
+        )
+        _trace(panel, x, y, color=NORMAL, linewidth=0.8)
+        if len(own := flagged[blamed == j]):
+            _trace(panel, x[own], y[own], color=ANOMALY, linestyle="None", markersize=4)
+        _expected_band(panel, x, expected, band)
+        name = found.columns[j]
+        _shade(panel, bars, [f", {name}, " in f", {one['columns']}, " for one in spans])
+        panel.set_title(short(name), loc="right", fontsize="small", pad=2, **LITERAL)
+        panel.tick_params(labelbottom=False)
+    foot = panels[-1]
+    _trace(foot, x, found.anomaly_score, color=_SCORE, linewidth=0.7)
+    foot.set_ylabel("Score")
+    if threshold is not None:
+        foot.axhline(threshold, color=ANOMALY, linestyle="--", linewidth=0.8)
+        if 20 * threshold < (top := found.anomaly_score.max()):  # which would flatten the rest
+            foot.set_yscale("asinh", linear_width=threshold / 2, subs=None)
+            foot.set_yticks([threshold, top], [f"{threshold:.3g}", f"{top:.3g}"])
+            foot.set_ylim(0, 1.5 * top)
+    return ax
+
+
+def _stacked(ax: Axes, heights: list[float]) -> list[Axes]:
+    """Share out the place of ``ax`` among panels that have one time axis."""
+    if (place := ax.get_subplotspec()) is None:
+        raise ValueError("ax must be a subplot, so that its place can be divided")
+    rows = place.subgridspec(len(heights), 1, height_ratios=heights)
+    ax.set_subplotspec(rows[0])
+    panels = [ax, *(ax.figure.add_subplot(rows[i], sharex=ax) for i in range(1, len(heights)))]
+    for panel in panels:
+        panel.spines[["top", "right"]].set_visible(False)
+    return panels
+
+
+def _expected_band(ax: Axes, x: Floats, expected: Floats, band: Floats) -> None:
+    """Fill the band's outline in each narrow strip. It does not widen the view."""
+    limits = ax.get_ylim()
+    starts = np.arange(0, len(x), max(1, len(x) // _STRIPS))
+    low, high = np.fmin.reduceat(expected - band, starts), np.fmax.reduceat(expected + band, starts)
+    ax.fill_between(x[starts], low, high, step="post", color=FAINT, alpha=0.55, linewidth=0)
+    ax.set_ylim(limits)
+
+
+def _shade(ax: Axes, bars: list[tuple[float, float]], blamed: list[bool]) -> None:
+    colours = [to_rgba(ANOMALY, 0.28 if own else 0.08) for own in blamed]
+    style = {"facecolors": colours, "linewidth": 0, "transform": ax.get_xaxis_transform()}
+    ax.broken_barh(bars, (0, 1), zorder=0, **style)
 
 
 def _trace(ax: Axes, x: Floats, y: Scores, **style: Any) -> None:

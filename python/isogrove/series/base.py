@@ -149,11 +149,11 @@ class SeriesBase(BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
 
         A row with no value scores 0.
         """
-        return self._find(self._read("y", y, times), detail=False).anomaly_score
+        return self._scores_and_flags(y, times)[0]
 
     def is_anomaly(self, y: Any, *, times: Any = None) -> Flags:
         """Flag the rows that score strictly above their series' ``threshold_``."""
-        return self._find(self._read("y", y, times), detail=False).is_anomaly
+        return self._scores_and_flags(y, times)[1]
 
     def reasons(self, y: Any, *, times: Any = None) -> list[str]:
         """Say what is strange in each flagged row, as in "value = 97; expected 41; spike".
@@ -234,6 +234,10 @@ class SeriesBase(BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
     def _read(self, name: str, y: Any, times: Any) -> Input:
         self._check_fitted()
         return read_input(name, y, times, self._by, self.schema_, self.bad_cells)
+
+    def _scores_and_flags(self, y: Any, times: Any = None) -> tuple[Floats, Flags]:
+        found = self._find(self._read("y", y, times), detail=False)
+        return found.anomaly_score, found.is_anomaly
 
     def _unfitted(self, **changes: Any) -> Self:
         """A copy of the parameters alone. ``sklearn.clone`` is too slow for 10,000 series."""
@@ -394,12 +398,13 @@ class SeriesBase(BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
             text = f"{len(unjudged):,} series had too few points to learn from, so each scores 0: "
             warn(TableWarning(text + listed(sorted(unjudged), 5)))
         whole = Verdicts.joined(len(values), list(zip(given.series.values(), found, strict=False)))
-        findings = Findings.of(values, whole, self.schema_.labels)
+        labels = (self.schema_ if values.shape[1] > 1 else given.schema).labels
+        findings = Findings.of(values, whole, labels)
         if rules is None:
             return findings
         form = given.schema.time_format if len(values) else form
         time_type = _TIME_TYPES[form.kind] if form else "i8"
-        return replace(findings, episodes=as_table(episodes, self._by, self.schema_, time_type))
+        return replace(findings, episodes=as_table(episodes, self._by, labels, time_type))
 
 
 def training_length(length: int, season: int | str | None) -> int:

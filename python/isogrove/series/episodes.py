@@ -15,7 +15,7 @@ from isogrove._types import Floats, Indices
 from isogrove.errors import InputError, Option
 from isogrove.series.clock import Clock
 from isogrove.series.findings import Findings, Kind, reason
-from isogrove.series.schema import Key, SeriesSchema
+from isogrove.series.schema import Key
 from isogrove.storage import Array, Flag, Maybe, Part, Real, Saved, Whole
 
 Duration = float | str | datetime.timedelta | np.timedelta64
@@ -222,11 +222,11 @@ def budget_cut(threshold: float, rate: float, steps: float) -> float:
 
 
 def as_table(
-    episodes: list[tuple[Key, Episode]], by: Sequence[str], schema: SeriesSchema, time_type: str
+    episodes: list[tuple[Key, Episode]], by: Sequence[str], names: Sequence[str], time_type: str
 ) -> NDArray[np.void]:
     """Lay episodes out as a structured array, in the order of their starts."""
     episodes = sorted(episodes, key=lambda pair: (pair[1].start, pair[0]))
-    names, every = schema.labels, [episode for _, episode in episodes]
+    every = [episode for _, episode in episodes]
 
     def column(name: str, dtype: Any) -> Any:
         return np.array([getattr(episode, name) for episode in every], dtype)

@@ -1,7 +1,7 @@
 """What a series detector found at each point, and the words for it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -22,6 +22,8 @@ class Kind(IntEnum):
     RELATION = 5
 
 
+_ARRAYS = ("values", "expected", "anomaly_score", "is_anomaly", "kinds", "band", "blame")
+_ROWS = ("start_row", "end_row")
 _BLANKS = {"expected": np.nan, "band": np.nan, "ticks": -1}
 _WORDS = (
     "spike",
@@ -129,6 +131,33 @@ class Findings:
             shaped(blame, 1 / width),
             columns,
         )
+
+    @classmethod
+    def joined(cls, parts: "list[Findings]") -> "Findings":
+        """Put the findings for several batches end to end."""
+        if len(parts) == 1:
+            return parts[0]
+        episodes, offset = [], 0
+        for part in parts:
+            if part.episodes is not None:
+                episodes.append(moved := part.episodes.copy())
+                for name in _ROWS:
+                    moved[name] += offset * (moved[name] >= 0)
+            offset += len(part.values)
+        whole = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS}
+        return replace(parts[0], episodes=np.concatenate(episodes) if episodes else None, **whole)
+
+    def take(self, rows: Indices) -> "Findings":
+        """The findings for some rows, such as those of one series, and the episodes in them."""
+        episodes = self.episodes
+        if episodes is not None:
+            place = np.full(len(self.values) + 1, -1)  # the last is for a row of -1
+            place[rows] = np.arange(len(rows))
+            episodes = episodes[place[episodes["end_row"]] >= 0]
+            for name in _ROWS:
+                episodes[name] = place[episodes[name]]
+        some = {name: getattr(self, name)[rows] for name in _ARRAYS}
+        return replace(self, episodes=episodes, **some)
 
     def reasons(self, name: str | None = None) -> list[str]:
         """Say what is strange in each flagged row. ``name`` renames a lone column."""

@@ -67,16 +67,7 @@ class Reader:
     def stamps(self, data: Any) -> tuple[Stamps, Format]:
         """Read time stamps, with NaN for a missing one."""
         column, form = self.read(data)
-        if isinstance(column, Times):
-            if not column.dated:
-                raise InputError(
-                    "times of day have no order past midnight; add their dates, or give no times",
-                    column=self.name,
-                )
-            return Stamps(column.microseconds(), True), form
-        if column.style == "duration":
-            return Stamps(np.rint(column.values * 1e6), True), form
-        return Stamps(column.values.astype(np.float64), False), form
+        return as_stamps(column, self.name), form
 
     def _pass_over(self, count: int, error: InputError) -> None:
         if self.bad_cells != "missing":
@@ -109,6 +100,20 @@ class Reader:
             if not len(reading.bad) or form.decimal or form.dates or form.unit:
                 return reading
         return cells.read(column, cells.infer(column, self.hints, self.name))
+
+
+def as_stamps(column: Numbers | Times, name: str) -> Stamps:
+    """Take a column that has been read for time stamps."""
+    if isinstance(column, Times):
+        if not column.dated:
+            raise InputError(
+                "times of day have no order past midnight; add their dates, or give no times",
+                column=name,
+            )
+        return Stamps(column.microseconds(), True)
+    if column.style == "duration":
+        return Stamps(np.rint(column.values * 1e6), True)
+    return Stamps(column.values.astype(np.float64), False)
 
 
 def index_of_times(y: Any) -> Any:
