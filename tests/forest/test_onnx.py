@@ -93,9 +93,8 @@ def test_a_column_that_counts_up(forest, normal):
 
 
 def test_what_cannot_be_exported_is_named(forest, normal):
-    frame = pd.DataFrame({"a": normal(60, 1)[:, 0], "shop": ["x", "y"] * 30})
-    frame["day"] = pd.date_range("2024-01-01", periods=60)
-    with pytest.raises(ValueError, match=r"'shop' \(text\), 'day' \(dates\)"):
+    frame = pd.DataFrame({"a": normal(60, 1)[:, 0], "is_anomaly": ["x", "y"] * 30})
+    with pytest.raises(ValueError, match=r"'is_anomaly'.*rename"):
         forest().fit(frame).to_onnx()
     with pytest.raises(ValueError, match="int32"):
         forest().fit(frame[["a"]]).to_onnx(np.int32)
