@@ -122,7 +122,6 @@ Array<float> standardise(const Array<double>& values, const Places& group,
 void bind_groups(py::module_& module) {
   module.attr("NO_CELL") = groups::kNoCell;
   module.attr("NO_KEY") = groups::kNoKey;
-  module.attr("LOG_NOISE") = groups::kLogNoise;
   module.def("cell_codes", &cell_codes);
   module.def("extend_keys", &extend_keys, py::arg("keys").noconvert(), py::arg("cells"));
   module.def("find_keys", &find_keys);

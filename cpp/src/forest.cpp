@@ -99,6 +99,9 @@ Sections Forest::sections() const {
 }
 
 Forest Forest::from_sections(Sections sections) {
+  if (sections.count("grouped forest") != 0) {
+    throw ModelFileError("the model was fitted with by=, and groups are scored only in Python");
+  }
   const auto model = sections.extract("forest");
   const auto features = sections.extract("features");
   if (!model || !features) {

@@ -209,7 +209,6 @@ TIME_OF_DAY: int
 BAD_CELL: int
 NO_CELL: int
 NO_KEY: int
-LOG_NOISE: float
 
 class ArrowStrings:
     def __init__(self, column: Any, /) -> None: ...

@@ -69,9 +69,6 @@ struct Usual {
   double spread;
 };
 
-/// The bias and the variance of the logarithm of a deviation, times its degrees of freedom.
-constexpr double kLogNoise = 0.6;
-
 /// Summarises each group. `within` is the spread within a typical group.
 ISOGROVE_API void summarise(const double* values, const Members& members, double within,
                             Summary* summaries);

@@ -22,10 +22,15 @@ Usual expect(const Summary& own, const Prior& prior) {
   double variance = 1;
   double doubt = prior.dispersion;  // the variance that is left in the logarithm of the spread
   if (own.count >= 3) {             // the deviation of two values is set by the stranger one
-    const double noise = kLogNoise / (own.count - 1);
-    const double ratio = std::log(std::max(own.deviation, prior.least) / prior.within) + noise;
-    // Both priors have heavy tails: a group that is plainly unlike the rest is hardly shrunk.
-    const double among = prior.dispersion + (std::max(square(ratio) - (4 * noise), 0.0) / 8);
+    // The bias and the variance of a deviation's logarithm, as series in 1 / degrees of freedom.
+    const double inverse = 1 / (own.count - 1);
+    const double bias = inverse * (0.5 + (inverse / 6));
+    const double noise = inverse * (0.5 + (0.6 * inverse));
+    const double ratio = std::log(std::max(own.deviation, prior.least) / prior.within) + bias;
+    // Both priors have heavy tails: a group that is plainly unlike the rest is hardly shrunk. A few
+    // values often lie close together by chance, so it takes more of them to show a narrow group.
+    const double by_chance = (4 * noise) + (ratio < 0 ? square(10 * noise) : 0);
+    const double among = prior.dispersion + (std::max(square(ratio) - by_chance, 0.0) / 8);
     const double weight = among / (among + noise);
     variance = std::exp(2 * prior.power * weight * ratio);
     doubt = weight * noise;
@@ -36,7 +41,7 @@ Usual expect(const Summary& own, const Prior& prior) {
   const double noise = variance * (own.count > 2 ? kMedianNoise : 1) / own.count;
   const double weight = among / (among + noise);
   // Doubt about the spread fattens the tails. This factor keeps 1% beyond 2.6 spreads.
-  const double widened = (variance + (weight * noise)) * (1 + (6 * square(prior.power) * doubt));
+  const double widened = (variance + (weight * noise)) * (1 + (6 * doubt));
   return {own.median - ((1 - weight) * offset), prior.within * std::sqrt(widened)};
 }
 

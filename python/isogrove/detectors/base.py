@@ -17,8 +17,9 @@ from isogrove._checks import check_choice, check_count, check_number, check_seed
 from isogrove._types import Flags, Floats, Indices
 from isogrove.detectors.calibration import contamination_threshold, out_of_sample_scores
 from isogrove.detectors.drift import Drift
-from isogrove.storage import Array, Field, Fields, Model, Part, Real
-from isogrove.table import Cause, Rows, Schema
+from isogrove.errors import InputError, Option
+from isogrove.storage import Array, Field, Fields, Model, OneOf, Part, Real
+from isogrove.table import Cause, GroupedSchema, Rows, Schema
 
 
 class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
@@ -40,6 +41,9 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
     columns : dict, optional
         How to read some columns, instead of what is inferred: a name or position, to "number",
         "category", "time" or "ignore".
+    by : str, int or list, optional
+        The columns that name a row's group, such as a customer, by name or position. Each row is
+        then judged against its own group, or against the whole table if the group is unknown.
     bad_cells : {"raise", "missing"}, default="raise"
         Whether a cell that cannot be used is an error, or a missing value. With "missing", a
         ``BadCellsWarning`` counts them by column.
@@ -62,10 +66,17 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
     contamination: Any
     threshold: float | None
     columns: dict[Any, str] | None
+    by: Any
     bad_cells: str
 
     saved_state: ClassVar[Fields] = {
-        "schema": Field("schema_", Part(Schema, features="features")),
+        "schema": Field(
+            "schema_",
+            OneOf(
+                table=Part(Schema, features="features"),
+                groups=Part(GroupedSchema, features="features"),
+            ),
+        ),
         "threshold": Field("threshold_", Real()),
         "flagged_rate": Field("flagged_rate_", Real(0, 1), optional=True),
         "calibration_scores": Field("calibration_scores_", Array(None), optional=True),
@@ -150,11 +161,13 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
     def drift(self, X: Any) -> Drift:
         """Tabulate how far each column has moved since training, and count the flags."""
         self._check_fitted()
-        rows = self.schema_.encode(X, type(self).__name__, self.bad_cells)
-        flagged = np.count_nonzero(self._score(self._accepted(rows)) > self.threshold_)
+        table = self.schema_.ungrouped
+        rows = table.encode(X, type(self).__name__, self.bad_cells)
+        judged = self._accepted(rows) if table is self.schema_ else self._rows(X)
+        flagged = np.count_nonzero(self._score(judged) > self.threshold_)
         rate = getattr(self, "flagged_rate_", self.false_alarm_rate)
         expected = rate if self._fixed_threshold() is None else None
-        return Drift.measure(self.schema_, rows, int(flagged), expected)
+        return Drift.measure(table, rows, int(flagged), expected)
 
     def calibrate(self, X_normal: Any) -> Self:
         """Keep the scores of normal rows that were not used to fit, for ``p_values``."""
@@ -222,15 +235,35 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
         try:
             for stale in ("calibration_scores_", "flagged_rate_"):
                 self.__dict__.pop(stale, None)
-            if keep_schema:
-                rows = self._rows(X)
-            else:
-                self.schema_, rows = Schema.learn(X, self.columns, self.bad_cells)
-                rows = self._accepted(rows)
-            yield rows, seed
+            yield self._rows(X) if keep_schema else self._accepted(self._learn_schema(X)), seed
         except BaseException:
             self.__dict__ = earlier
             raise
+
+    def _learn_schema(self, X: Any) -> Rows:
+        if self.by is None:
+            self.schema_, rows = Schema.learn(X, self.columns, self.bad_cells)
+            return rows
+        # A contamination is a share of these very rows, as they will be scored. Any other
+        # threshold is for new rows, which have had no part in what is usual for their groups.
+        as_new = self.contamination is None
+        self.schema_, rows = GroupedSchema.learn_by(
+            self.by, X, self.columns, self.bad_cells, as_new
+        )
+        return rows
+
+    def _section_prefix(self) -> str:
+        return "grouped " if isinstance(self.schema_, GroupedSchema) else ""
+
+    def _check_exportable(self, target: str) -> None:
+        """Refuse to hand the model to ``target``, which knows nothing of groups, if it has any."""
+        self._check_fitted()
+        if isinstance(self.schema_, GroupedSchema):
+            raise InputError(
+                f"{target} cannot take a model that was fitted with ",
+                Option("by"),
+                "; score it in Python or on the command line",
+            )
 
     def _check_threshold_parameters(self) -> None:
         check_number("false_alarm_rate", self.false_alarm_rate, 0, 1)

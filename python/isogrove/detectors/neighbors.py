@@ -29,7 +29,7 @@ class NeighborsDetector(DenseDetector):
         How many neighbours, 10,000 at the most. A shorter table lends all the rows that it has.
     max_samples : int
         Keep this many training rows at the most, drawn at random. They are saved with the model.
-    false_alarm_rate, novelty, contamination, threshold, columns, bad_cells, n_jobs
+    false_alarm_rate, novelty, contamination, threshold, columns, by, bad_cells, n_jobs
         As in `Detector`.
     random_state : int, RandomState or Generator, default=0
         Chooses the rows that are kept, and those that set the threshold.

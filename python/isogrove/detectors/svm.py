@@ -73,7 +73,7 @@ class OneClassSVMDetector(DenseDetector):
     approximate : bool or "auto", default="auto"
         Expand the kernel over a random sample of the rows, sized for about 1,000 support
         vectors, so that time is linear in the rows. "auto" does so above 3,000 rows.
-    false_alarm_rate, novelty, contamination, threshold, columns, bad_cells, n_jobs
+    false_alarm_rate, novelty, contamination, threshold, columns, by, bad_cells, n_jobs
         As in `Detector`.
     random_state : int, RandomState or Generator, optional
         SubsampleNeighbors that sample.

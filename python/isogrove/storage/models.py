@@ -38,6 +38,10 @@ class Model(Saved):
         """The bytes that the core writes and reads for this model, by name."""
         return {}
 
+    def _section_prefix(self) -> str:
+        """Starts the sections' names if C would misread them without the state that Python saves."""
+        return ""
+
     def _restore(self, sections: dict[str, bytes]) -> None:
         """Take back what ``_sections`` gave. The declared fields are already set."""
 
@@ -58,7 +62,8 @@ class Nested(Value):
         if isinstance(parameters.get("random_state"), np.random.RandomState | np.random.Generator):
             parameters["random_state"] = None  # the fit has already drawn from it
         state = {"$kind": cls.kind, "$parameters": parameters, **dump_fields(value)}
-        return state | {"$sections": value._sections()}
+        prefix = value._section_prefix()
+        return state | {"$sections": {prefix + n: part for n, part in value._sections().items()}}
 
     def load(self, data: Any, scope: Scope, path: str) -> Any:
         cls = scope.kinds(expect(data, dict, path)["$kind"])
@@ -68,7 +73,8 @@ class Nested(Value):
         model = cls(**state["$parameters"])
         for name, value in load_fields(cls, state, Scope({}, scope.kinds), path).items():
             setattr(model, name, value)
-        model._restore(state["$sections"])
+        prefix = model._section_prefix()
+        model._restore({n.removeprefix(prefix): part for n, part in state["$sections"].items()})
         model._check_loaded()
         return model
 

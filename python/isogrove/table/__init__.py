@@ -1,6 +1,7 @@
 """Frames and arrays to numbers, once for all detectors."""
 
 from isogrove.table.features import Feature
+from isogrove.table.groups import GroupedSchema
 from isogrove.table.inputs import Hinted, read_column
 from isogrove.table.reasons import Cause, Kind
 from isogrove.table.rows import Rows
@@ -11,6 +12,7 @@ __all__ = [
     "BadCellsWarning",
     "Cause",
     "Feature",
+    "GroupedSchema",
     "Hinted",
     "Kind",
     "LeftOutWarning",

@@ -37,12 +37,12 @@ def read_column(values: Any) -> Column:
     return from_array(_column(values)) if column is None else column
 
 
-def as_frame(table: Rows | Frame) -> Frame:
+def as_frame(table: Rows | Frame, option: str = "columns") -> Frame:
     """View unnamed numbers as a frame, so that each column can be read in its own way."""
     if isinstance(table, Frame):
         return table
     if sparse.issparse(table.data):
-        raise InputError("a sparse matrix holds only numbers, so it takes no ", Option("columns"))
+        raise InputError("a sparse matrix holds only numbers, so it takes no ", Option(option))
     return ArrayFrame(list(table.data.T), None, table.data.shape)
 
 
@@ -51,6 +51,8 @@ def open_table(X: Any) -> Rows | Frame:
     if type(X) is np.ndarray and X.dtype in NATIVE and X.flags.aligned:
         check_shape(X.shape)
         return Rows(X)
+    if isinstance(X, Frame):
+        return X
     if isinstance(X, Hinted):
         hinted = as_frame(open_table(X.table))
         hinted.hints = X.hints

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from isogrove.errors import InputError, Option
 from isogrove.table.warnings import listing
 
@@ -16,22 +18,28 @@ def declared_kinds(columns: Any, names: list[str] | None, width: int) -> dict[in
     option = Option("columns")
     if not isinstance(columns, Mapping):
         raise InputError(option, f" must map columns to kinds, such as 'category'; got {columns!r}")
-    given = names or [f"x{position}" for position in range(width)]
     kinds: dict[int, str] = {}
     for key, kind in columns.items():
         if not isinstance(kind, str) or kind not in KINDS:
             known = ", ".join(map(repr, KINDS))
             raise InputError(option, f" gives {key!r} the kind {kind!r}; the kinds are {known}")
-        # A name comes first, since pandas allows numbers as names.
-        position = given.index(str(key)) if str(key) in given else -1
-        if position < 0 and isinstance(key, Integral) and -width <= int(key) < width:
-            position = int(key) % width
-        if position < 0:
-            known = listing(list(map(repr, names))) if names else f"numbered 0 to {width - 1}"
-            raise InputError(option, f" names {key!r}, but the table's columns are {known}")
+        position = position_of(key, names, width, option)
         if kinds.setdefault(position, kind) != kind:
-            raise InputError(option, f" gives {given[position]!r} two kinds")
+            name = names[position] if names else f"x{position}"
+            raise InputError(option, f" gives {name!r} two kinds")
     return kinds
+
+
+def position_of(key: Any, names: list[str] | None, width: int, option: Option) -> int:
+    """Find the column that an option gives by its name or position."""
+    given = names or [f"x{position}" for position in range(width)]
+    if str(key) in given:  # a name comes first, since pandas allows numbers as names
+        return given.index(str(key))
+    if isinstance(key, Integral) and not isinstance(key, bool) and -width <= int(key) < width:
+        return int(key) % width
+    known = listing(list(map(repr, names))) if names else f"numbered 0 to {width - 1}"
+    shown = repr(key) if np.isscalar(key) else f"a {type(key).__name__}"
+    raise InputError(option, f" names {shown}, but the table's columns are {known}")
 
 
 def check_distinct(given: Sequence[str], needed: Sequence[str]) -> None:

@@ -91,6 +91,16 @@ class Schema(Saved):
             return self.learned
         return [self._number(j) for j in range(self.n_columns)]
 
+    @property
+    def inputs(self) -> list[Feature]:
+        """A feature for each column that is read, or several: ``features``, and any group's key."""
+        return self.features
+
+    @property
+    def ungrouped(self) -> "Schema":
+        """The schema that encodes cells as they are, whatever their group."""
+        return self
+
     def encode(self, X: Any, owner: str, bad_cells: str = "raise") -> Rows:
         """Encode a table with the training table's columns; ``owner`` is named in errors."""
         table = open_table(X)
@@ -139,6 +149,10 @@ class Schema(Saved):
         return f"column {name}" if name.isdigit() else name if name.isprintable() else quote(name)
 
     def _reasons(self, X: Any, blame: Floats, top: int) -> Reasons:
+        return write_reasons(blame, top, self._describer(X), self._title)
+
+    def _describer(self, X: Any) -> Callable[[int, Any], Clauses]:
+        """Return a function that puts some rows of a column of ``X`` into words."""
         # Scoring has already raised or warned of any bad cell.
         conform = self._reader(open_table(X), "the detector", BadCells("missing"))
         parts: dict[int, list[tuple[int, Feature]]] = {}
@@ -155,7 +169,7 @@ class Schema(Saved):
                 self.usual.hole(own[0][0]) if self.usual else None,
             )
 
-        return write_reasons(blame, top, clauses, self._title)
+        return clauses
 
     def _sizes(self) -> dict[str, int]:
         return {"features": self.n_columns if self.learned is None else len(self.learned)}
@@ -256,14 +270,14 @@ class Schema(Saved):
             return range(self.n_columns)
         found = {name: position for position, name in enumerate(frame.names)}
         positions = [found.get(name, -1) for name in self.names]
-        absent = (f for f in self.features if positions[f.source] < 0 and f.style != "counter")
+        absent = (f for f in self.inputs if positions[f.source] < 0 and f.style != "counter")
         if missing := list(dict.fromkeys(repr(feature.name) for feature in absent)):
             others = [repr(name) for name in sorted(set(frame.names) - set(self.names))]
             raise InputError(
                 f"X is missing columns that {owner} was fitted on: {listing(missing)}"
                 + (f". Its columns of other names are {listing(others)}" if others else "")
             )
-        matching.check_distinct(frame.names, [feature.name for feature in self.features])
+        matching.check_distinct(frame.names, [feature.name for feature in self.inputs])
         return positions
 
 

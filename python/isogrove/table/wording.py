@@ -47,6 +47,19 @@ def describe(
     return Clauses(codes, texts, [kind for _, kind in verdicts])
 
 
+def duration_unit(low: float, high: float) -> tuple[float, str]:
+    """The seconds in the unit that suits a usual range, and its name."""
+    return next((unit for unit in _UNITS if max(-low, high) >= 3 * unit[0]), _UNITS[-1])
+
+
+def side(value: float, low: float, high: float) -> Kind:
+    """Where a value lies that is outside a usual range."""
+    reach = _FAR * (high - low) or math.inf  # a constant gives no scale to be far on
+    if value > high:
+        return Kind.FAR_ABOVE if value > high + reach else Kind.ABOVE
+    return Kind.FAR_BELOW if value < low - reach else Kind.BELOW
+
+
 def _percent(share: float) -> str:
     return f"{np.format_float_positional(100 * share, 2, fractional=False, trim='-')}%"
 
@@ -96,10 +109,10 @@ def _counters(
             return _missing(usual[2] if usual else 0.0)
         if feature.start <= value <= feature.end:
             return f" = {value:.15g}; a usual value", Kind.COMBINATION
-        side, kind = (
+        where, kind = (
             ("below", Kind.FAR_BELOW) if value < feature.start else ("above", Kind.FAR_ABOVE)
         )
-        return f" = {value:.15g}; far {side} the training values", kind
+        return f" = {value:.15g}; far {where} the training values", kind
 
     distinct, codes = np.unique(values, return_inverse=True)
     return codes, list(map(verdict, distinct.tolist()))
@@ -112,10 +125,9 @@ def _numbers(
     low, high, missing = usual or (math.nan, math.nan, 0.0)
     style, unit = feature.style, ""
     if style == "duration":
-        size, unit = next((u for u in _UNITS if max(-low, high) >= 3 * u[0]), _UNITS[-1])
+        size, unit = duration_unit(low, high)
         values = values / size
         low, high, start, end = (figure / size for figure in (low, high, start, end))
-    width = high - low
     distinct, codes = np.unique(_rounded(values, low, high), return_inverse=True)
     low, high, start, end = _rounded(np.array([low, high, start, end]), low, high).tolist()
     margin = (end - start) / 10  # a cluster thins out beyond its outermost quantile
@@ -133,7 +145,6 @@ def _numbers(
     inside = (
         "; a usual value" if style == "boolean" or low == high else f"; within the usual {span}"
     )
-    reach = _FAR * width or math.inf  # a constant gives no scale to be far on
     if math.isnan(low) or missing > 1 - _RARE:
         low, outside = math.nan, "; usually missing" if usual else ""
 
@@ -147,10 +158,8 @@ def _numbers(
             return f" = {show(value)}{unit}{inside}", Kind.COMBINATION
         if math.isnan(low):
             kind = Kind.PRESENT if usual else Kind.OTHER
-        elif value > high:
-            kind = Kind.FAR_ABOVE if value > high + reach else Kind.ABOVE
         else:
-            kind = Kind.FAR_BELOW if value < low - reach else Kind.BELOW
+            kind = side(value, low, high)
         return f" = {show(value)}{unit}{outside}", kind
 
     return codes, list(map(verdict, distinct.tolist()))

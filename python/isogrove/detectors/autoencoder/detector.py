@@ -59,7 +59,7 @@ class AutoencoderDetector(DenseDetector):
         The share of rows, drawn at random, that is held out for ``history_["val_loss"]``.
     verbose : bool, default=False
         Write each epoch's losses to standard error.
-    false_alarm_rate, novelty, contamination, threshold, columns, bad_cells, n_jobs
+    false_alarm_rate, novelty, contamination, threshold, columns, by, bad_cells, n_jobs
         As in `Detector`. Training uses one thread.
     random_state : int, RandomState or Generator, optional
         Draws the first weights, the split and the batches.

@@ -26,7 +26,7 @@ class GaussianDetector(DenseDetector):
 
     Parameters
     ----------
-    false_alarm_rate, novelty, contamination, threshold, columns, bad_cells, n_jobs
+    false_alarm_rate, novelty, contamination, threshold, columns, by, bad_cells, n_jobs
         As in `Detector`.
     random_state : int, RandomState or Generator, default=0
         SubsampleNeighbors the rows that set the threshold. Scores do not depend on it.

@@ -34,7 +34,7 @@ class MCDDetector(GaussianDetector):
     support_fraction : float, optional
         The share of the rows in the subset, from 0.5 to 1. By default there are
         ``(rows + columns + 1) // 2``, which resists the most outliers.
-    false_alarm_rate, novelty, contamination, threshold, columns, bad_cells, n_jobs
+    false_alarm_rate, novelty, contamination, threshold, columns, by, bad_cells, n_jobs
         As in `Detector`.
     random_state : int, RandomState or Generator, optional
         SubsampleNeighbors the subsets that the search starts from.

@@ -35,7 +35,7 @@ class PCADetector(DenseDetector):
         Divide each column by its deviation. Otherwise scores are in the columns' own unit.
     distance : {"norm", "mahalanobis"}, default="norm"
         The length of what is left, or its Mahalanobis distance within the residual space.
-    false_alarm_rate, novelty, contamination, threshold, columns, bad_cells, n_jobs
+    false_alarm_rate, novelty, contamination, threshold, columns, by, bad_cells, n_jobs
         As in `Detector`.
     random_state : int, RandomState or Generator, default=0
         Draws the rows that set the threshold.

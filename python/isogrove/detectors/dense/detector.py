@@ -40,6 +40,7 @@ class DenseDetector(Detector):
     contamination: float | None = None
     threshold: float | None = None
     columns: dict[Any, str] | None = None
+    by: Any = None
     bad_cells: str = "raise"
     random_state: Any = 0
     n_jobs: int | None = None

@@ -66,6 +66,9 @@ class IsolationForest(FittedForest):
     columns : dict, optional
         How to read some columns, instead of what is inferred: a name or position, to "number",
         "category", "time" or "ignore".
+    by : str, int or list, optional
+        Judge each row against its own group, which these columns name. ``partial_fit`` and
+        ``warm_start`` keep what the first table showed of the groups.
     bad_cells : "raise" or "missing"
         Refuse a cell that cannot be read, or count it as missing and warn.
 
@@ -110,6 +113,7 @@ class IsolationForest(FittedForest):
         threshold: float | None = None,
         reservoir_size: int = 4096,
         columns: dict[Any, str] | None = None,
+        by: Any = None,
         bad_cells: str = "raise",
     ) -> None:
         self.n_estimators = n_estimators
@@ -130,6 +134,7 @@ class IsolationForest(FittedForest):
         self.threshold = threshold
         self.reservoir_size = reservoir_size
         self.columns = columns
+        self.by = by
         self.bad_cells = bad_cells
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:

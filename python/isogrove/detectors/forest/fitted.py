@@ -64,12 +64,12 @@ class FittedForest(Detector):
         """
         from isogrove.detectors.forest.exporting import export
 
-        self._check_fitted()
+        self._check_exportable("ONNX")
         return export(self._forest, self.schema_, self.threshold_, np.dtype(dtype))
 
     def c_handle(self) -> Any:
         """Return a copy of the fitted forest for Cython's ``isogrove.capi.borrow``."""
-        self._check_fitted()
+        self._check_exportable("C")
         return _core.c_forest(_core.pack(self._sections()))
 
     def __sklearn_tags__(self) -> Any:

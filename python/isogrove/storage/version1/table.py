@@ -7,7 +7,7 @@ _POINT_CURRENCIES = ("$", "£", "¥")  # beside these, a comma was a thousands m
 
 def _schema(state: State) -> State:
     renamed = {"n_columns": "columns", "usual": "ranges", "learned": "features"}
-    return {renamed.get(name, name): value for name, value in state.items()}
+    return {renamed.get(name, name): value for name, value in state.items()} | {"$kind": "table"}
 
 
 def _usual(state: State) -> State:
