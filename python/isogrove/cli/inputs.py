@@ -105,6 +105,7 @@ class Training:
     columns: dict[str, str]  # the kinds that the user declared
     labels: Labels | None
     aside: dict[str, str]
+    by: list[str]  # the columns that name a row's group
 
 
 def read_training(
@@ -117,19 +118,24 @@ def read_training(
         kinds |= dict.fromkeys(find_columns(file, "--column", [given]), kind)
     aside = set_aside(file, args, label)
     aside |= {name: _IGNORED for name, kind in kinds.items() if kind == "ignore"}
+    by = find_columns(file, "--by", args.by)
+    if label in by:
+        raise ValueError(f"--by {label!r} is the label column, which no detector may see")
+    aside = {name: why for name, why in aside.items() if name not in by}
     used = [name for name in file.names if name not in aside]
     if not used:
         raise ValueError(f"{file.name} has no column left to learn from, only {listed(aside)}")
     kinds = {name: kind for name, kind in kinds.items() if name not in aside}
     answers = [] if label is None else [label]
     text = [name for name, kind in kinds.items() if kind != "number"]
-    table = file.read(used + answers, text + answers, most, args.seed)
+    table = file.read(used + answers, list(dict.fromkeys(text + by + answers)), most, args.seed)
     if len(table.cells) < 2:
         raise ValueError(f"{file.name} has only one row, and a detector needs rows to compare")
     labels = None
     if label is not None and (need_labels or table.done == 1):  # a sample may lack the rare ones
         labels = read_labels(label_keys(table.values[label]), args.positive, need_labels)
-    return Training(file.name, table, Hinted(table.values[used], table.hints), kinds, labels, aside)
+    X = Hinted(table.values[used], table.hints)
+    return Training(file.name, table, X, kinds, labels, aside, by)
 
 
 def model_columns(schema: Schema, file: TableFile, aside: Collection[str]) -> dict[str, int]:
@@ -137,9 +143,9 @@ def model_columns(schema: Schema, file: TableFile, aside: Collection[str]) -> di
     free = [name for name in file.names if name not in aside]
     if schema.names is not None and (file.has_header or len(free) != schema.n_columns):
         present = set(file.names)
-        wanted = {feature.source: schema.names[feature.source] for feature in schema.features}
+        wanted = {feature.source: schema.names[feature.source] for feature in schema.inputs}
         found = {j: n if n in present else named_like(file.names, n) for j, n in wanted.items()}
-        needed = {feature.source for feature in schema.features if feature.style != "counter"}
+        needed = {feature.source for feature in schema.inputs if feature.style != "counter"}
         missing = [wanted[j] for j, name in found.items() if name is None and j in needed]
         if not missing:
             return {name: j for j, name in found.items() if name is not None}

@@ -112,7 +112,7 @@ def _tested_on(y: Any) -> str:
 def _try_out(method: str, data: inputs.Training, args: MeasureOptions) -> Any:
     assert data.labels is not None
     check_number("--train-size", args.train_size, 0, 1)
-    detectors = {method: make_detector(method, args, clean=True, columns=data.columns)}
+    detectors = {method: make_detector(method, args, clean=True, data=data)}
     rows = np.flatnonzero(data.labels.known)
     X, y = data.X[rows], data.labels.anomalous[rows]
     with inputs.placing(data.table, rows):

@@ -1,13 +1,16 @@
 """Detectors by their command-line names."""
 
+import shlex
 from ast import literal_eval
 from typing import Any
 
 import isogrove
-from isogrove._wording import listed
+from isogrove._wording import counted, listed
+from isogrove.cli.inputs import Training
 from isogrove.cli.messages import note
 from isogrove.cli.options.flags import Command
 from isogrove.cli.options.shared import METHODS, Method
+from isogrove.table.groups import GROUP_KEY, suggest_by
 
 _ALIASES = {"iforest": "forest", "knn": "neighbors", "neighbours": "neighbors", "ocsvm": "svm"}
 _OPTIONS = ("false_alarm_rate", "contamination", "threshold", "bad_cells", "season", "order")
@@ -30,7 +33,7 @@ def make_detector(
     args: Command,
     clean: bool = False,
     methods: dict[str, str] = METHODS,
-    columns: dict[str, str] | None = None,
+    data: Training | None = None,
 ) -> Any:
     """Build a detector from the options. ``clean`` says that its training rows are all normal."""
     detector = getattr(isogrove, methods[method_name(method, methods)])()
@@ -38,8 +41,9 @@ def make_detector(
     implied = {
         "random_state": getattr(args, "seed", 0),
         "novelty": clean,
-        "columns": columns or None,
     }
+    if data is not None:
+        implied |= {"columns": data.columns or None, "by": data.by or None}
     chosen = {name: value for name in _OPTIONS if (value := getattr(args, name, None)) is not None}
     for name in chosen.keys() - known:
         raise ValueError(f"--{name} does not apply to {type(detector).__name__}")
@@ -54,12 +58,16 @@ def make_detector(
     return detector.set_params(**{k: v for k, v in implied.items() if k in known} | chosen)
 
 
-def fit_detector(
-    args: Method, X: Any, clean: bool = False, columns: dict[str, str] | None = None
-) -> Any:
+def fit_detector(args: Method, X: Any, clean: bool = False, data: Training | None = None) -> Any:
     """Fit the tabular detector that the options describe."""
-    detector = make_detector(args.method, args, clean, columns=columns).fit(X)
+    detector = make_detector(args.method, args, clean, data=data).fit(X)
     note_left_out(detector)
+    if data is not None and detector.by is None and (found := suggest_by(detector.schema_, X)):
+        key, number = found
+        note(
+            f"what is usual in {number!r} depends on {key!r}; to judge each row against its own "
+            f"group, give --by {shlex.quote(key)}"
+        )
     return detector
 
 
@@ -81,7 +89,10 @@ def note_left_out(detector: Any) -> None:
     for name, why in detector.schema_.left_out.items():
         by_reason.setdefault(why, []).append(name)
     for why, names in by_reason.items():
-        note(f"left out {listed(names)}: {why}")
+        if why == GROUP_KEY:
+            note(f"{listed(names)} makes {counted(detector.schema_.n_groups, 'group')}")
+        else:
+            note(f"left out {listed(names)}: {why}")
 
 
 def _literal(text: str) -> Any:

@@ -149,7 +149,7 @@ def measure(summary: Summary, y: Flags, scores: Floats, flagged: Flags | None) -
 def columns_used(schema: Any, aside: dict[str, str]) -> Section:
     """List how each column was read, and why any was left out."""
     kinds: dict[str, list[str]] = {}
-    for feature in schema.features:
+    for feature in schema.ungrouped.features:
         kinds.setdefault(feature.name, []).append(feature.style or feature.kind)
     left_out = schema.left_out | aside
     by_use: dict[str, list[str]] = {}

@@ -37,6 +37,7 @@ from isogrove.table.ranges import sample_rows
 
 # The default size of the sample to learn from.
 _FEWEST_ROWS, _MOST_ROWS, _MOST_CELLS = 10_000, 1_000_000, 10_000_000
+_FOR_GROUPS = 10  # times as many, since each group needs rows of its own
 _DRIFT_ROWS = 2000  # from the first batch; the model holds a smaller sample than that
 
 
@@ -105,7 +106,7 @@ def score_file(
             "fit it again with --label"
         )
     names = {name: schema.names[j] if schema.names else name for name, j in places.items()}
-    spelled = {feature.source for feature in schema.features if not _plain_numbers(feature.format)}
+    spelled = {feature.source for feature in schema.inputs if not _plain_numbers(feature.format)}
     text = [name for name, j in places.items() if j in spelled]
     answers = [] if label is None else [label]
     tables = file.batches([*places, *answers], text + answers)
@@ -158,12 +159,13 @@ def _plain_numbers(form: Format) -> bool:
 
 
 def _learn(file: TableFile, args: TrainingOptions) -> tuple[Any, inputs.Training]:
-    most = args.max_rows or min(_MOST_ROWS, max(_FEWEST_ROWS, _MOST_CELLS // len(file.names)))
+    most = min(_MOST_ROWS, max(_FEWEST_ROWS, _MOST_CELLS // len(file.names)))
+    most = args.max_rows or most * (_FOR_GROUPS if args.by else 1)
     data = inputs.read_training(file, args, args.clean and bool(args.label), most)
     rows = np.flatnonzero(data.labels.normal) if args.clean and data.labels is not None else None
     with inputs.placing(data.table, rows), inputs.noting_bad_cells(Counter()):
         X = data.X if rows is None else data.X[rows]
-        return fit_detector(args, X, args.clean, data.columns), data
+        return fit_detector(args, X, args.clean, data), data
 
 
 def _report(

@@ -7,7 +7,8 @@ from scipy import sparse
 
 from isogrove._extras import needs
 from isogrove._types import Floats
-from isogrove.distributed.dask_tasks import as_delayed, sample_partitions
+from isogrove.distributed.dask_tasks import as_delayed, sample_groups, sample_partitions
+from isogrove.distributed.sampling import Chances
 from isogrove.distributed.worker import Snapshot
 
 with needs("dask"):
@@ -29,7 +30,20 @@ def count(data: Any) -> int:
 
 def bernoulli_sample(data: Any, chosen: list[int], probability: float, seed: int) -> Any:
     """Keep each row with ``probability``; return them as one array."""
-    pieces = sample_partitions(_whole_rows(data, chosen).to_delayed()[:, 0], probability, seed)
+    return _stack(
+        sample_partitions(_whole_rows(data, chosen).to_delayed()[:, 0], probability, seed)
+    )
+
+
+def stratified_sample(
+    data: Any, chosen: list[int], by: list[int], chances: Chances, seed: int
+) -> Any:
+    """Like ``bernoulli_sample``, with a higher chance in each small group."""
+    partitions = _whole_rows(data, chosen).to_delayed()[:, 0]
+    return _stack(sample_groups(partitions, by, chances, count(data), seed))
+
+
+def _stack(pieces: list[Any]) -> Any:
     if sparse.issparse(pieces[0]):
         return sparse.vstack(pieces)
     return (np.ma if any(map(np.ma.isMaskedArray, pieces)) else np).concatenate(pieces)

@@ -3,7 +3,8 @@
 from typing import Any
 
 from isogrove._extras import needs
-from isogrove.distributed.dask_tasks import as_delayed, sample_partitions
+from isogrove.distributed.dask_tasks import as_delayed, sample_groups, sample_partitions
+from isogrove.distributed.sampling import Chances
 from isogrove.distributed.worker import Snapshot
 
 with needs("dask"):
@@ -27,6 +28,13 @@ def bernoulli_sample(data: Any, chosen: list[Any], probability: float, seed: int
     """Keep each row with ``probability``; return them as one pandas frame."""
     # Dask's concat, unlike pandas', keeps a categorical whose partitions know different categories.
     return concat(sample_partitions(_only(data, chosen).to_delayed(), probability, seed))
+
+
+def stratified_sample(
+    data: Any, chosen: list[Any], by: list[int], chances: Chances, seed: int
+) -> Any:
+    """Like ``bernoulli_sample``, with a higher chance in each small group."""
+    return concat(sample_groups(_only(data, chosen).to_delayed(), by, chances, count(data), seed))
 
 
 def score(data: Any, chosen: list[Any], snapshot: Snapshot) -> Any:

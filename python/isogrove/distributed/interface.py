@@ -12,11 +12,13 @@ from isogrove.detectors.base import Detector
 from isogrove.distributed import sampling
 from isogrove.distributed.worker import Snapshot
 from isogrove.errors import InputError, Option
+from isogrove.table.groups.keys import check_group_count, key_positions
 
 D = TypeVar("D", bound=Detector)
 
 _USUAL_ROWS = 100_000
 _LEAST_ROWS = 10_000
+_GROUP_ROWS, _LEAST_GROUP_ROWS = 100, 10
 _MOST_CELLS = 100_000_000  # 800 MB of float64 on the machine that fits
 
 
@@ -30,7 +32,8 @@ def fit(
 ) -> D:
     """Fit ``detector`` on a uniform sample of all the rows, and return it.
 
-    Only the sample comes to this machine. The rows are first counted, and then drawn.
+    Only the sample comes to this machine. The rows are first counted, and then drawn. For a
+    detector with ``by``, the sample also holds about 100 rows of each group, or all that it has.
 
     Parameters
     ----------
@@ -51,7 +54,10 @@ def fit(
     size = _enough_rows(detector, len(chosen)) if sample_size is None else sample_size
     if random_state is None:
         random_state = getattr(detector, "random_state", 0)
-    return detector.fit(_draw(data, chosen, check_count("sample_size", size), random_state))
+    check_count("sample_size", size)
+    if detector.by is None:
+        return detector.fit(_draw(data, chosen, size, random_state))
+    return detector.fit(_draw_groups(data, chosen, size, random_state, detector.by))
 
 
 def sample(
@@ -87,7 +93,7 @@ def score(detector: Detector, data: Any, *, columns: Sequence[Any] | None = None
     backend, chosen = _backend(data), _chosen(data, columns)
     schema = detector.schema_
     if schema.names is not None and hasattr(data, "columns"):
-        optional = {feature.name: feature.style == "counter" for feature in schema.features}
+        optional = {feature.name: feature.style == "counter" for feature in schema.inputs}
         present = {str(column): column for column in chosen}
         if missing := [name for name in optional if name not in present and not optional[name]]:
             raise InputError(f"data lacks columns that the detector was fitted on: {missing}")
@@ -108,6 +114,20 @@ def _draw(data: Any, chosen: list[Any], size: int, random_state: Any) -> Any:
         data, chosen, sampling.sampling_probability(size, total), int(rng.integers(2**62))
     )
     return sampling.simple_random_sample(oversample, size, rng)
+
+
+def _draw_groups(data: Any, chosen: list[Any], size: int, random_state: Any, by: Any) -> Any:
+    """Draw about ``size`` rows uniformly, and more of each group of which that takes too few."""
+    names = list(map(str, chosen)) if hasattr(data, "columns") else None
+    keys = key_positions(by, names, len(chosen))
+
+    def chances(n_groups: int, total: int) -> tuple[float, int]:
+        check_group_count(n_groups)
+        quota = min(_GROUP_ROWS, _MOST_CELLS // len(chosen) // max(n_groups, 1))
+        return sampling.sampling_probability(size, total), max(quota, _LEAST_GROUP_ROWS)
+
+    seed = int(np.random.default_rng(check_seed(random_state)).integers(2**62))
+    return _backend(data).stratified_sample(data, chosen, keys, chances, seed)
 
 
 def _check_detector(detector: Any) -> None:

@@ -9,11 +9,12 @@ from functools import partial
 from typing import Any
 
 from isogrove._extras import needs
+from isogrove.distributed.sampling import Chances
 from isogrove.distributed.worker import Snapshot
 
 with needs("spark"):
     import pyarrow as pa
-    from pyspark.sql import types
+    from pyspark.sql import functions, types
 
 _ADDED = {"anomaly_score": types.DoubleType(), "is_anomaly": types.BooleanType()}
 _JAVA_OFFSET = re.compile(r"(GMT|UTC?)?[+-]|(Z|UT)$")
@@ -34,9 +35,26 @@ def count(data: Any) -> int:
 
 def bernoulli_sample(data: Any, chosen: list[str], probability: float, seed: int) -> Any:
     """Keep each row with ``probability``; return them as one PyArrow table."""
-    part = _numbered(data).select(*(f"c{data.columns.index(name)}" for name in chosen))
-    table = part.sample(fraction=probability, seed=seed).toArrow()
+    table = _only(data, chosen).sample(fraction=probability, seed=seed).toArrow()
     return _table(dict(zip(chosen, table.columns, strict=True)), _zone(data))
+
+
+def stratified_sample(
+    data: Any, chosen: list[str], by: list[int], chances: Chances, seed: int
+) -> Any:
+    """Like ``bernoulli_sample``, with a higher chance in each small group."""
+    part = _only(data, chosen)
+    key = functions.xxhash64(*(part.columns[at] for at in by))  # unlike a null, a hash joins
+    # These come before the join, whose order of rows can change from run to run.
+    place = functions.monotonically_increasing_id()
+    keyed = part.withColumns({"key": key, "draw": functions.rand(seed), "place": place})
+    sizes = keyed.groupBy("key").count()
+    n_groups, total = sizes.agg(functions.count("key"), functions.sum("count")).first()
+    least, quota = chances(n_groups, total or 0)
+    chance = functions.greatest(functions.lit(least), quota / functions.col("count"))
+    kept = keyed.join(sizes, "key").where(functions.col("draw") < chance)
+    arrays = kept.select(*part.columns, "place").toArrow().sort_by("place").columns[:-1]
+    return _table(dict(zip(chosen, arrays, strict=True)), _zone(data))
 
 
 def score(data: Any, chosen: list[str], snapshot: Snapshot) -> Any:
@@ -79,6 +97,10 @@ def _zone(data: Any) -> str:
         return zone
     # Java spells an offset in many ways (Z, +08, GMT+8), so Spark is asked for its value.
     return str(data.sparkSession.sql("SELECT date_format(now(), 'xxx')").first()[0])
+
+
+def _only(data: Any, chosen: list[str]) -> Any:
+    return _numbered(data).select(*(f"c{data.columns.index(name)}" for name in chosen))
 
 
 def _numbered(data: Any) -> Any:

@@ -39,7 +39,7 @@ class Model(Saved):
         return {}
 
     def _section_prefix(self) -> str:
-        """Starts the sections' names if C would misread them without the state that Python saves."""
+        """Starts the sections' names, if C would misread them without Python's state."""
         return ""
 
     def _restore(self, sections: dict[str, bytes]) -> None:

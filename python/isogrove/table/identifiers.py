@@ -18,6 +18,7 @@ MAX_CATEGORIES = 100_000
 ROW_ID = "an identifier"
 KEY = "an identifier that repeats"
 FREE_TEXT = "free text"
+TOO_MANY = f"more than {MAX_CATEGORIES:,} categories"
 
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _ID = re.compile(
@@ -35,6 +36,11 @@ def words_of(name: str) -> str:
     return " ".join(_WORDS.findall(name)).lower() or name.strip()
 
 
+def names_an_id(name: str) -> bool:
+    """Whether a name is like "id" or "customer_id"."""
+    return bool(_ID.fullmatch(words_of(name)))
+
+
 def text_identifier(counts: dict[str, int], texts: Texts) -> str:
     """Say why text is left out, if most rows, or most short runs of rows, have their own value."""
     sizes = np.fromiter(compress(counts.values(), counts), np.intp)  # all but the missing
@@ -43,7 +49,7 @@ def text_identifier(counts: dict[str, int], texts: Texts) -> str:
         return unique_text(texts)
     if sizes.sum() < FEW * len(sizes) and comes_in_runs(len(sizes), texts):
         return KEY
-    return f"more than {MAX_CATEGORIES:,} categories" if len(sizes) > MAX_CATEGORIES else ""
+    return TOO_MANY if len(sizes) > MAX_CATEGORIES else ""
 
 
 def unique_text(texts: Texts) -> str:
@@ -64,7 +70,7 @@ def comes_in_runs(n_categories: int, texts: Texts) -> bool:
 
 def number_identifier(name: str, values: NDArray[Any], sample: NDArray[Any]) -> str:
     """Say why numbers are left out, if both their name and their values are an identifier's."""
-    is_id = _ID.fullmatch(words_of(name))
+    is_id = names_an_id(name)
     if not is_id and not _ROW_NUMBER.fullmatch(words_of(name)):
         return ""
     sample = sample[~np.isnan(sample)]

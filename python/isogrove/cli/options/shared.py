@@ -146,6 +146,12 @@ class Learning(Tabular, Seeded):
         metavar="NAME=KIND",
         group="columns",
     )
+    by: tuple[str, ...] = flag(
+        "judge each row against its own group, such as a customer; repeat it, or use commas",
+        default=(),
+        metavar="COL",
+        group="columns",
+    )
     text: tuple[str, ...] = flag(
         "use this column as categories, exactly as they are written",
         default=(),

@@ -19,7 +19,7 @@ class TrainingOptions(TabularMethod, Learning):
 
     max_rows: int | None = flag(
         "learn from a uniform sample of a file with more rows "
-        "(default: a million, or fewer if they are wide)",
+        "(default: a million, or fewer if they are wide; ten times as many with --by)",
         type=whole(2),
         metavar="N",
     )

@@ -1,6 +1,6 @@
 """Judging a row against its own group, for every detector."""
 
-from isogrove.table.groups.keys import MAX_GROUPS, key_positions, row_keys
-from isogrove.table.groups.schema import GroupedSchema
+from isogrove.table.groups.advice import suggest_by
+from isogrove.table.groups.schema import GROUP_KEY, GroupedSchema
 
-__all__ = ["MAX_GROUPS", "GroupedSchema", "key_positions", "row_keys"]
+__all__ = ["GROUP_KEY", "GroupedSchema", "suggest_by"]

@@ -1,6 +1,6 @@
 """Which group each row is in. A group is known by a 64-bit hash of its cells, its key."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -33,6 +33,12 @@ def key_positions(by: Any, names: list[str] | None, width: int) -> list[int]:
     if not found:
         raise InputError(Option("by"), " is an empty list; name a column, or leave it out")
     return list(dict.fromkeys(found))
+
+
+def check_group_count(count: int) -> None:
+    """Refuse more groups than the limit."""
+    if count > MAX_GROUPS:
+        raise InputError(Option("by"), f" makes {count:,} groups; the limit is {MAX_GROUPS:,}")
 
 
 def row_keys(frame: Frame, positions: Iterable[int]) -> Keys:
@@ -101,8 +107,16 @@ class KeyIndex(Saved):
     def count(cls, keys: Keys) -> Self:
         """Count the rows that have each key."""
         distinct, counts = np.unique(keys, return_counts=True)
-        first = int(distinct[0] == _core.NO_KEY)
+        first = np.count_nonzero(distinct[:1] == _core.NO_KEY)
         return cls(distinct[first:], np.append(counts[first:], 0).astype(np.uint32))
+
+    @classmethod
+    def merged(cls, parts: Sequence[Self]) -> Self:
+        """Add up the counts of several tables."""
+        keys, places = np.unique(np.concatenate([part.keys for part in parts]), return_inverse=True)
+        counts = np.concatenate([part.counts[:-1] for part in parts])
+        totals = np.bincount(places, counts, len(keys) + 1)
+        return cls(keys, np.minimum(totals, 2**32 - 1).astype(np.uint32))
 
     def __len__(self) -> int:
         return len(self.keys)

@@ -1,7 +1,7 @@
 """A schema whose encoded rows say how each cell stands within the row's group."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,10 +16,10 @@ from isogrove.table.frames import Frame
 from isogrove.table.groups import wording
 from isogrove.table.groups.categories import GroupedCategory
 from isogrove.table.groups.keys import (
-    MAX_GROUPS,
     KeyIndex,
     Members,
     Places,
+    check_group_count,
     key_positions,
     key_texts,
     row_keys,
@@ -33,7 +33,7 @@ from isogrove.table.schema import Schema
 from isogrove.table.warnings import quote
 from isogrove.table.wording import Verdict
 
-KEY = "names the group"
+GROUP_KEY = "names the group"
 
 
 @dataclass(kw_only=True)
@@ -70,7 +70,9 @@ class GroupedSchema(Schema):
     def __post_init__(self) -> None:
         table = self.table
         self.n_columns, self.names, self.plain = table.n_columns, table.names, False
-        self.left_out = table.left_out | {self._number(source).name: KEY for source in self.by}
+        self.left_out = table.left_out | {
+            self._number(source).name: GROUP_KEY for source in self.by
+        }
         replaced = {part.feature for part in self._parts}
         self.learned = [
             Feature(feature.name, feature.source) if at in replaced else feature
@@ -81,7 +83,7 @@ class GroupedSchema(Schema):
     def learn_by(
         cls, by: Any, X: Any, columns: Any, bad_cells: str, as_new: bool
     ) -> tuple[Self, Rows]:
-        """Study a training table, and encode it; ``as_new``, each row against its group's others."""
+        """Study and encode a training table; ``as_new``, each row against its group's others."""
         frame = as_frame(open_table(X), "by")
         positions = key_positions(by, frame.names, frame.n_columns)
         groups, members = _find_groups(frame, positions)
@@ -119,7 +121,7 @@ class GroupedSchema(Schema):
 
     @property
     def inputs(self) -> list[Feature]:
-        keys = [replace(self._number(source), kind="category") for source in self.by]
+        keys = [Feature(self._number(source).name, source, "category") for source in self.by]
         return sorted([*self.table.features, *keys], key=lambda feature: feature.source)
 
     @property
@@ -210,10 +212,7 @@ class GroupedSchema(Schema):
 def _find_groups(frame: Frame, positions: list[int]) -> tuple[KeyIndex, Members]:
     keys = row_keys(frame, positions)
     groups = KeyIndex.count(keys)
-    if len(groups) > MAX_GROUPS:
-        raise InputError(
-            Option("by"), f" makes {len(groups):,} groups; the limit is {MAX_GROUPS:,}"
-        )
+    check_group_count(len(groups))
     if groups.counts.max() < 2:
         raise InputError(
             Option("by"), " makes no group of two or more rows; name a column whose values repeat"
