@@ -177,3 +177,31 @@ def test_a_reservoir_too_small_for_the_trees_is_refused(forest, normal):
     for model in (forest(max_samples=3000), forest(max_samples=0.6, threshold=1).fit(X)):
         with pytest.raises(ValueError, match="reservoir_size must be at least 6,000"):
             model.partial_fit(X)
+
+
+@pytest.mark.parametrize("batch", [100, 6000])
+@pytest.mark.parametrize("start", ["partial_fit", "fit"])
+def test_categories_that_come_after_the_first_batch(batch, start, tmp_path):
+    rng = np.random.default_rng(0)
+    shops = rng.choice(list("abcd"), 12_000, p=[0.4, 0.3, 0.299, 0.001])
+    frame = pd.DataFrame({"shop": shops, "amount": rng.normal(size=len(shops))})
+    model = ig.IsolationForest(random_state=0)
+    getattr(model, start)(frame[:1] if start == "partial_fit" else frame[shops == "a"][:1000])
+    for first in range(0, len(frame), batch):
+        model.partial_fit(frame[first : first + batch])
+        if first == 0:
+            model.save(tmp_path / "model")
+            model = ig.load(tmp_path / "model")
+    probes = pd.DataFrame({"shop": [*"abcd", "new"], "amount": 0.0})
+    scores = model.anomaly_score(probes)
+    assert scores[:3].max() < scores[3] < scores[4]
+    assert scores[:3].max() < model.threshold_ < scores[4]
+    assert model.is_anomaly(frame).mean() < 0.03
+
+
+def test_a_stream_forgets_the_categories_that_have_left_its_reservoir():
+    model = ig.IsolationForest(n_estimators=20, reservoir_size=512, random_state=0)
+    rng = np.random.default_rng(0)
+    for day in range(40):
+        model.partial_fit(pd.DataFrame({"code": rng.choice([f"a{day}", f"b{day}"], 128)}))
+    assert len(model.schema_.features[0].categories) <= 12

@@ -6,6 +6,8 @@
 
 #include <cstddef>
 
+#include "platform/isa.hpp"
+
 namespace isogrove::scale {
 
 /// The parameters of each cell in a run.
@@ -46,7 +48,7 @@ extern const Kernel kPortable;
 extern const Kernel kAvx2;
 extern const Kernel kAvx512;
 
-/// The one for this process. NEON is the portable one, as the compiler vectorises it.
-const Kernel& active_kernel();
+/// NEON takes the portable one, which the compiler vectorises.
+const Kernel& kernel_for(platform::Isa isa);
 
 }  // namespace isogrove::scale

@@ -19,7 +19,7 @@ Moments column_moments(const Table& table) {
             std::vector(cells, -kInfinity)};
   const scale::Totals totals{origin.data(), m.mean.data(), m.squares.data(), m.low.data(),
                              m.high.data()};
-  const scale::Kernel& kernel = scale::active_kernel();
+  const scale::Kernel& kernel = scale::kernel_for(platform::active_isa());
   scale::for_each_run(table, 0, table.rows, [&](const auto* x, std::size_t, std::size_t rows) {
     const scale::Loops<std::decay_t<decltype(*x)>>& loops = kernel;
     loops.add(totals, x, rows * columns);

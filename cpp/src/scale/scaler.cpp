@@ -126,7 +126,7 @@ struct Scaler::State {
   std::vector<std::size_t> sources;       // the feature of each column of the matrix
   std::vector<std::vector<double>> runs;  // what `lanes` points into
   scale::Lanes lanes{};
-  const scale::Kernel& kernel = scale::active_kernel();
+  const scale::Kernel& kernel = scale::kernel_for(platform::active_isa());
 };
 
 Scaler::Scaler(Scales scales) : state_(std::make_shared<const State>(std::move(scales))) {}

@@ -88,10 +88,11 @@ Layout = Callable[[int, Floats, Indices], Expansion]
 def answer_distance(odds: Floats) -> Floats:
     """The distance from the usual answer to one that is ``odds`` times rarer.
 
-    Even answers are 2 apart, as when standardised, and each bit of surprise adds a half. A "yes"
+    Each bit of surprise adds half a deviation, up to the distance that standardising gives. A "yes"
     in one row of 1000 is 32 standard deviations from "no"; here it is 7.
     """
-    return 2 + np.log2(np.maximum(odds, 1)) / 2
+    odds = np.maximum(odds, 1)
+    return np.minimum(2 + np.log2(odds) / 2, (1 + odds) / np.sqrt(odds))
 
 
 def learn_expansions(features: dict[int, Floats], far: float, layout: Layout) -> list[Expansion]:

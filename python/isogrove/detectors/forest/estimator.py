@@ -17,6 +17,7 @@ from isogrove.detectors.forest.stream import Stream
 from isogrove.storage import Field, Fields, Flag, Maybe, Part, Tuple, Whole
 from isogrove.table import Rows, Schema
 from isogrove.table.ranges import Usual
+from isogrove.table.streams import admit_categories, recount_categories
 
 _MAX_WEIGHTED_SAMPLE = 2**20  # rows drawn by weight to find a contamination cut
 
@@ -172,6 +173,8 @@ class IsolationForest(FittedForest):
             self._stream = stream
             return self
         earlier = dict(self.__dict__)
+        if forest:
+            self.schema_ = admit_categories(self.schema_, X, type(self).__name__)
         with self._fitting(X, keep_schema=forest is not None) as (batch, seed):
             if forest is None:
                 self._seed, self._stream, self.threshold_ = seed, None, 1.0
@@ -186,6 +189,11 @@ class IsolationForest(FittedForest):
                 self.__dict__ = earlier | self.__dict__
             else:
                 rows, self._sampling = self._stream.rows, None
+                if not self._stream.inherited and (new := recount_categories(self.schema_, rows)):
+                    self.schema_, rows = new
+                    self._stream, self._forest, held_out = self._stream.recoded(
+                        rows, self._forest, options, held_out is not None, threads_for(self.n_jobs)
+                    )
                 self.schema_ = replace(self.schema_, usual=Usual.learn(rows))
                 if held_out is not None and self._calibrates():
                     self.threshold_ = self._threshold_for(self._score(held_out))

@@ -115,11 +115,19 @@ class Stream(Saved):
             return stream, forest, None
         options.trees, options.first_tree = due, trees + replaced
         options.sample_size = forest.sample_size
-        order = np.random.default_rng(seen).permutation(len(rows))
-        growing, held_out = map(rows.take, np.array_split(order, 2))
+        growing, held_out = stream._halves()
         inherited = max(0, self.inherited - due)
         forest = forest.regrown(growing.data, options, None, due, inherited > 0, threads)
         return replace(stream, inherited=inherited, renewed=seen), forest, held_out
+
+    def recoded(
+        self, rows: Rows, forest: _core.Forest, options: _core.Options, hold_out: bool, threads: int
+    ) -> tuple["Stream", _core.Forest, Rows | None]:
+        """Follow ``advance`` with the reservoir in a new encoding, which no old tree can read."""
+        stream = replace(self, blocks=[rows.dense()], csr=None)
+        growing, held_out = stream._halves() if hold_out else (rows, None)
+        options.trees = forest.n_trees
+        return stream, _core.Forest.fit(growing.data, options, None, threads), held_out
 
     def check(self, forest: _core.Forest) -> None:
         """Raise unless this, as read from a file, is a stream that ``forest`` can go on with."""
@@ -129,6 +137,12 @@ class Stream(Saved):
         if self.csr:
             rows.data.check_format(full_check=True)  # SciPy's slicing trusts the indices
         forest.score(rows.data, 0)
+
+    def _halves(self) -> tuple[Rows, Rows]:
+        rows = self.rows
+        order = np.random.default_rng(self.seen).permutation(len(rows))
+        first, second = np.array_split(order, 2)
+        return rows.take(first), rows.take(second)
 
     def _check_due(self, seen: int, size: int) -> bool:
         return seen * _CHECKS_PER_RESERVOIR // size > self.seen * _CHECKS_PER_RESERVOIR // size
