@@ -112,8 +112,8 @@ class SeriesBase(BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
         return self._season_length or None
 
     @abstractmethod
-    def _fit(self, values: Floats, ticks: Indices) -> Floats:
-        """Learn, set ``threshold_`` unless it is given, and return scores of usual points."""
+    def _fit(self, values: Floats, ticks: Indices) -> object:
+        """Learn, and set ``threshold_`` unless it is given."""
 
     @abstractmethod
     def _judge(self, values: Floats, ticks: Indices, detail: bool) -> Verdicts:
