@@ -97,6 +97,12 @@ def test_a_budget_holds_on_a_clean_series_and_keeps_a_real_fault(Detector, simul
     assert len(overlapping(found, 15_000, 15_000)) == 1
 
 
+def test_no_budget_drops_a_lasting_fault():
+    y = metric(cycle=0) + 8 * (np.arange(4000) >= 3000)
+    (episode,) = ig.SeriesDetector().fit(y[:1000]).episodes(y, budget=1e30)
+    assert episode["end"] == 3999
+
+
 @pytest.mark.parametrize("rules", [{"budget": "soon"}, {"merge_gap": -1}, {"min_duration": "1h"}])
 def test_bad_rules_are_named(rules):
     with pytest.raises(ig.InputError, match=next(iter(rules))):

@@ -1,5 +1,5 @@
 """Fit and score tables that outgrow a machine: Dask arrays and frames, and Spark frames."""
 
-from isogrove.distributed.interface import fit, sample, score
+from isogrove.distributed.interface import episodes, fit, sample, score
 
-__all__ = ["fit", "sample", "score"]
+__all__ = ["episodes", "fit", "sample", "score"]

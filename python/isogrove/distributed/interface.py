@@ -9,12 +9,13 @@ import numpy as np
 from isogrove._checks import check_count, check_seed
 from isogrove._core import calibration_size
 from isogrove.detectors.base import Detector
-from isogrove.distributed import sampling
+from isogrove.distributed import sampling, series
 from isogrove.distributed.worker import Snapshot
 from isogrove.errors import InputError, Option
+from isogrove.series.base import SeriesBase
 from isogrove.table.groups.keys import check_group_count, key_positions
 
-D = TypeVar("D", bound=Detector)
+D = TypeVar("D", bound=Detector | SeriesBase)
 
 _USUAL_ROWS = 100_000
 _LEAST_ROWS = 10_000
@@ -37,7 +38,8 @@ def fit(
 
     Parameters
     ----------
-    detector : tabular detector
+    detector : tabular detector, or series detector with ``by``
+        A series detector learns from all the rows, where they lie.
     data : Dask array, Dask frame or Spark frame
     sample_size : int, optional
         The rows to draw; a smaller table is used whole. By default 100,000, or what a small
@@ -48,6 +50,8 @@ def fit(
     random_state : int, Generator, RandomState or None
         Seeds the sample. By default the detector's seed does, or 0 if it takes none.
     """
+    if isinstance(detector, SeriesBase):
+        return series.fit(detector, data, _chosen(data, columns))
     _check_detector(detector)
     detector._check_threshold_parameters()  # before the cluster does any work
     chosen = _chosen(data, columns)
@@ -71,12 +75,14 @@ def sample(
     return _draw(data, _chosen(data, columns), check_count("size", size), random_state)
 
 
-def score(detector: Detector, data: Any, *, columns: Sequence[Any] | None = None) -> Any:
+def score(
+    detector: Detector | SeriesBase, data: Any, *, columns: Sequence[Any] | None = None
+) -> Any:
     """Score each partition where it lies, lazily, with the detector as it is at this call.
 
     Parameters
     ----------
-    detector : fitted tabular detector
+    detector : fitted tabular detector, or series detector with ``by``
     data : Dask array, Dask frame or Spark frame
     columns : list, optional
         The columns to use, in the order of the training table. A detector that was fitted on a
@@ -88,6 +94,8 @@ def score(detector: Detector, data: Any, *, columns: Sequence[Any] | None = None
         For Dask, ``anomaly_score`` of each row. For Spark, the frame with the columns
         ``anomaly_score`` and ``is_anomaly`` added.
     """
+    if isinstance(detector, SeriesBase):
+        return series.score(detector, data, _chosen(data, columns))
     _check_detector(detector)
     detector._check_fitted()
     backend, chosen = _backend(data), _chosen(data, columns)
@@ -105,6 +113,16 @@ def score(detector: Detector, data: Any, *, columns: Sequence[Any] | None = None
             Option("columns"),
         )
     return backend.score(data, chosen, Snapshot(detector))
+
+
+def episodes(
+    detector: SeriesBase, data: Any, *, columns: Sequence[Any] | None = None, **rules: Any
+) -> Any:
+    """Return what a series detector's ``episodes`` would for a whole Dask or Spark frame.
+
+    Only the episodes come to this machine. Their ``start_row`` and ``end_row`` are -1.
+    """
+    return series.episodes(detector, data, _chosen(data, columns), rules)
 
 
 def _draw(data: Any, chosen: list[Any], size: int, random_state: Any) -> Any:

@@ -170,7 +170,7 @@ def _expected_band(ax: Axes, x: Floats, expected: Floats, band: Floats) -> None:
 
 def _shade(ax: Axes, bars: list[tuple[float, float]], blamed: list[bool]) -> None:
     colours = [to_rgba(ANOMALY, 0.28 if own else 0.08) for own in blamed]
-    style = {"facecolors": colours, "linewidth": 0, "transform": ax.get_xaxis_transform()}
+    style = {"color": colours, "linewidth": 0.5, "transform": ax.get_xaxis_transform()}
     ax.broken_barh(bars, (0, 1), zorder=0, **style)
 
 

@@ -353,7 +353,7 @@ class SeriesBase(BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
         """Keep the episodes that are long enough and strong enough."""
         least, budget = (rules.steps(name, self.clock_) for name in ("min_duration", "budget"))
         cut = budget_cut(self.threshold_, self.false_alarm_rate, budget) if budget else -1
-        return [e for e in episodes if e.last_tick - e.first_tick + 1 >= least and e.score > cut]
+        return [episode for episode in episodes if episode.passes(least, cut)]
 
     def _episodes(
         self, points: Points, found: Verdicts, rules: EpisodeRules, update: bool

@@ -22,6 +22,7 @@ Duration = float | str | datetime.timedelta | np.timedelta64
 
 _USUAL, _RETURNING, _AWAY = range(3)  # the core's Standing
 _LASTING = 8  # so many points away from the baseline are no spike
+_SUSTAINED = 64  # and so many are no chance, whatever the score
 _SECONDS = {"ms": 1e-3, "s sec second": 1, "m min minute": 60, "h hr hour": 3600, "d day": 86_400}
 _SECONDS |= {"w week": 7 * 86_400, "month": 30 * 86_400, "y year": 365 * 86_400}
 _UNITS = {name: 1e6 * size for names, size in _SECONDS.items() for name in names.split()}
@@ -114,6 +115,11 @@ class Episode(Saved):
         "kind": Whole(0, max(Kind)),
         "held": Flag(),
     }
+
+    def passes(self, least: float, cut: float) -> bool:
+        """Whether it is ``least`` steps long, and either peaks above ``cut`` or is sustained."""
+        strong = self.score > cut or self.away >= _SUSTAINED
+        return strong and self.last_tick - self.first_tick + 1 >= least
 
     def placed(self, rows: Indices | None) -> "Episode":
         """Count this episode's rows in the input, where its series has these ``rows``."""
