@@ -2,7 +2,8 @@
 
 #include <pybind11/stl.h>
 
-#include "table.hpp"
+#include "calls.hpp"
+#include "isogrove/dense.hpp"
 
 namespace isogrove::python {
 namespace {
@@ -24,13 +25,21 @@ void def_array(py::class_<Owner>& owner, const char* name, std::vector<double> O
 }
 
 template <class T>
-py::array scaled(const Scaler& scaler, const Table& table, std::size_t first, std::size_t count) {
+py::array scaled(const Scaler& scaler, const Table& table, std::size_t first, std::size_t count,
+                 int threads) {
   py::array_t<T> matrix({count, scaler.width()});
   T* out = matrix.mutable_data();
-  {
-    const py::gil_scoped_release unlocked;
-    scaler.apply(table, first, count, out, scaler.width());
-  }
+  const auto apply = [&](std::size_t start, std::size_t n) {
+    scaler.apply(table, first + start, n, out + start * scaler.width(), scaler.width());
+  };
+  released(threads, [&](const Run& run) {
+    try {
+      dense::for_blocks(count, 1 + 0.5 * static_cast<double>(scaler.width()), run, apply);
+    } catch (const InfiniteCell&) {
+      apply(0, count);  // names the same cell, whichever thread found one first
+      throw;
+    }
+  });
   return matrix;
 }
 
@@ -86,9 +95,10 @@ void bind_scaler(py::module_& module) {
       .def_property_readonly("features", &Scaler::features)
       .def_property_readonly("width", &Scaler::width)
       .def("apply", [](const Scaler& scaler, const py::object& data, std::size_t first,
-                       std::size_t count, bool single) {
+                       std::size_t count, bool single, int threads) {
         const Cells cells(data);
-        return (single ? scaled<float> : scaled<double>)(scaler, cells.table, first, count);
+        return (single ? scaled<float> : scaled<double>)(scaler, cells.table, first, count,
+                                                         threads);
       });
 
   module.def("column_moments", [](const py::object& data) {

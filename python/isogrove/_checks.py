@@ -44,3 +44,12 @@ def check_seed(random_state: Any) -> int:
     if isinstance(random_state, np.random.RandomState | np.random.Generator):
         return int.from_bytes(random_state.bytes(8), "little")
     return check_count("random_state", random_state, 0, 2**64 - 1)
+
+
+def threads_for(n_jobs: Any) -> int:
+    """The core's spelling of ``n_jobs``, in which 0 is every core that the process is allowed."""
+    if n_jobs is None:
+        return 0
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or a whole number other than 0; got {n_jobs!r}")
+    return max(-(2**20), min(int(n_jobs), 2**20))

@@ -24,7 +24,6 @@ from threadpoolctl import threadpool_limits
 
 import isogrove as ig
 from isogrove import _core
-from isogrove.detectors.dense import blocks
 from isogrove.storage.tree import read_tree, write_tree
 from isogrove.table import BadCellsWarning
 
@@ -337,15 +336,9 @@ def test_the_input_is_left_as_it_is(make):
         assert_array_equal(form, X)
 
 
-def test_threads_do_not_matter(make, monkeypatch):
-    X, pools = correlated(16_000, 30), []
-    monkeypatch.setattr(blocks, "cpu_count", lambda: 2)
-    monkeypatch.setattr(
-        blocks, "ThreadPoolExecutor", lambda n: pools.append(n) or ThreadPoolExecutor(n)
-    )
+def test_threads_do_not_matter(make):
+    X = correlated(16_000, 30)
     quick = {"epochs": 2} if make.name == "AutoencoderDetector" else {}
-    make(n_jobs=2, threshold=1, **quick).fit(X)  # with a threshold, nothing is scored
-    assert set(pools) == (set() if make.name == "IsolationForest" else {2})
     results = []
     for threads in (1, 2):
         with threadpool_limits(threads):

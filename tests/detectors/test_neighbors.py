@@ -13,7 +13,7 @@ SOURCES = {
     "normal": lambda rng, shape: rng.normal(size=shape),
     "ties": lambda rng, shape: rng.integers(0, 2, shape) * 0.7,
     "heavy tails": lambda rng, shape: rng.standard_cauchy(shape) ** 5,
-    # Single precision cannot tell the rows of one cluster apart.
+    # The rounded search cannot tell the rows of one cluster apart.
     "tight clusters": lambda rng, shape: (
         rng.integers(0, 3, (shape[0], 1)) * 100 + 1e-5 * rng.normal(size=shape)
     ),
@@ -27,11 +27,13 @@ def test_the_search_is_exact_in_any_batch(source, n, d, k):
     points, rows = SOURCES[source](rng, (n, d)), SOURCES[source](rng, (150, d))
     rows[0], rows[1] = points[0], 1e30
     reference = NeighborIndex.of(points)
-    distances, indices = reference.nearest(rows, k, skips=0)
-    assert_allclose(distances, np.sort(cdist(rows, points))[:, :k], rtol=1e-12)
+    distances, indices = reference.nearest(rows, k)
+    ordered = np.sort(cdist(rows, points))
+    expected = np.where(ordered[:, :1] == 0, ordered[:, 1 : k + 1], ordered[:, :k])
+    assert_allclose(distances, expected, rtol=1e-12)
     assert_allclose(np.linalg.norm(rows[:, None] - reference.points[indices], axis=2), distances)
     for part in (slice(3, 4), slice(5, None, 7)):
-        again = reference.nearest(rows[part], k, skips=0)
+        again = reference.nearest(rows[part], k)
         assert_array_equal(again[0], distances[part])
         assert_array_equal(again[1], indices[part])
 

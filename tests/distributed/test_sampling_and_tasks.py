@@ -2,8 +2,6 @@
 
 import subprocess
 import sys
-import threading
-import time
 
 import dask
 import dask.array as da
@@ -86,23 +84,18 @@ def test_scoring_is_lazy_and_keeps_the_detector_as_it_was():
 
 
 class Watched(ig.IsolationForest):
-    """Scores each row by the most threads that its task could use, while two tasks overlap."""
-
-    meeting = threading.Barrier(2)
+    """Scores each row by its task's ``n_jobs``, or by 0 if the host's thread pools have changed."""
 
     def anomaly_score(self, X):
-        if self.meeting.wait(300):
-            time.sleep(0.2)  # lets the other task finish first
-        threads = [self.n_jobs, *(pool["num_threads"] for pool in threadpool_info())]
-        return np.full(len(X), max(threads), dtype=float)
+        blas = {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+        return np.full(len(X), self.n_jobs * (blas == {2}), dtype=float)
 
 
-def test_each_task_keeps_to_one_thread_and_restores_the_limits():
-    with threadpool_limits(2):
-        forest, before = Watched(n_jobs=2, threshold=0.6).fit(X), threadpool_info()
+def test_each_task_keeps_to_one_thread_and_leaves_blas_alone():
+    with threadpool_limits(2, "blas"):
+        forest = Watched(n_jobs=2, threshold=0.6).fit(X)
         scores = distributed.score(forest, da.from_array(X, (300, 3))).compute(num_workers=2)
-        assert set(scores) == {1}
-        assert threadpool_info() == before
+    assert set(scores) == {1}
 
 
 def test_columns_are_chosen_by_position_or_in_training_order():

@@ -50,7 +50,15 @@ int cgroup_cpus(const fs::path& root) {
   return cpus;
 }
 
-int usable_cpus() {
+int affinity_cpus() {
+#ifdef __linux__
+  cpu_set_t mask;
+  if (sched_getaffinity(0, sizeof mask, &mask) == 0) return CPU_COUNT(&mask);
+#endif
+  return INT_MAX;
+}
+
+int quota_cpus() {
 #ifdef __linux__
   // A quota can change, but reading it takes tens of microseconds: once a second is enough.
   static std::atomic<int> quota{INT_MAX};
@@ -60,9 +68,7 @@ int usable_cpus() {
     quota = cgroup_cpus("/");
     read_at = now;
   }
-  cpu_set_t mask;
-  const bool known = sched_getaffinity(0, sizeof mask, &mask) == 0;
-  return std::min(quota.load(), known ? CPU_COUNT(&mask) : INT_MAX);
+  return quota;
 #else
   return INT_MAX;
 #endif

@@ -5,8 +5,11 @@
 
 namespace isogrove::platform {
 
-/// The least of the affinity mask and the cgroup quota.
-int usable_cpus();
+/// The CPUs in the calling thread's affinity mask.
+int affinity_cpus();
+
+/// The process's `cgroup_cpus`, as of the last second.
+int quota_cpus();
 
 /// The CPUs' worth of time that the process's cgroups allow, at least 1; INT_MAX if there is no
 /// limit. `root` is where proc/ and sys/ are.

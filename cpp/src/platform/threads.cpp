@@ -52,7 +52,11 @@ bool has_openmp() {
 int thread_count(int requested) {
   int allowed = 1;
 #ifdef _OPENMP
-  allowed = std::min(omp_get_max_threads(), platform::usable_cpus());
+  // Under OMP_PROC_BIND or OMP_PLACES the runtime pins this thread to one place, and only the
+  // runtime still knows how many CPUs the process began with.
+  const bool pinned = omp_get_proc_bind() != omp_proc_bind_false;
+  const int cpus = pinned ? omp_get_num_procs() : platform::affinity_cpus();
+  allowed = std::min({omp_get_max_threads(), cpus, platform::quota_cpus()});
 #endif
 #ifdef ISOGROVE_GUARD_FORK
   if (in_stranded_child) allowed = 1;

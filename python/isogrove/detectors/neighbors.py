@@ -7,7 +7,7 @@ import numpy as np
 
 from isogrove._checks import check_count
 from isogrove._types import Floats
-from isogrove.detectors.dense.blocks import row_sums
+from isogrove.detectors.dense.arrays import row_sums
 from isogrove.detectors.dense.detector import DenseDetector
 from isogrove.detectors.dense.neighbor_index import MAX_NEIGHBORS, NeighborIndex
 from isogrove.detectors.dense.sampling import random_sample
@@ -61,7 +61,7 @@ class NeighborsDetector(DenseDetector):
         return min(n, check_count("max_samples", self.max_samples, 2))
 
     def _working_width(self) -> int:
-        return max(self.standardizer_.width, 16 * self.n_neighbors_, 128)
+        return max(self.standardizer_.width, 4 * self.n_neighbors_)
 
     def _learn(self, rows: Rows, seed: int) -> None:
         wanted = check_count("n_neighbors", self.n_neighbors, 1, MAX_NEIGHBORS)
@@ -71,11 +71,12 @@ class NeighborsDetector(DenseDetector):
         self._whitening = Whitening.learn(Z[random_sample(len(Z), 2048, seed)])
 
     def _score_block(self, Z: Floats) -> Floats:
-        return row_sums(self._index.nearest(Z, self.n_neighbors_)[0]) / self.n_neighbors_
+        distances, _ = self._index.nearest(Z, self.n_neighbors_, threads=self._threads)
+        return row_sums(distances) / self.n_neighbors_
 
     def _blame_block(self, Z: Floats) -> Floats:
         # Whitening brings out the offsets that are small but run against a correlation.
-        offsets = self._index.offsets(Z, self.n_neighbors_)
+        offsets = self._index.offsets(Z, self.n_neighbors_, self._threads)
         return np.add(
             divide_among_cells(1, offsets), divide_among_cells(1, self._whitening(offsets))
         )

@@ -8,10 +8,10 @@ import numpy as np
 from sklearn import config_context
 from sklearn.svm import OneClassSVM
 
+from isogrove import _core
 from isogrove._checks import check_choice, check_count, check_number
 from isogrove._types import Floats, Indices
-from isogrove.detectors.dense import rbf
-from isogrove.detectors.dense.blocks import product, squared_norms
+from isogrove.detectors.dense.arrays import product, squared_norms
 from isogrove.detectors.dense.detector import DenseDetector
 from isogrove.detectors.dense.quadratic import Covariance, QuadraticForm
 from isogrove.detectors.dense.sampling import random_sample
@@ -76,7 +76,7 @@ class OneClassSVMDetector(DenseDetector):
     false_alarm_rate, novelty, contamination, threshold, columns, by, bad_cells, n_jobs
         As in `Detector`.
     random_state : int, RandomState or Generator, optional
-        SubsampleNeighbors that sample.
+        Draws that sample.
 
     Attributes
     ----------
@@ -176,7 +176,7 @@ class OneClassSVMDetector(DenseDetector):
 
     def _gram(self, Z: Floats) -> Floats:
         if self._kernel.name == "rbf":
-            return rbf.gram(Z, self.gamma_)
+            return _rbf_gram(Z, self.gamma_)
         # Minus half the squared distances turns libsvm's problem into the sphere's.
         gram = self._kernel(Z @ Z.T)
         half = gram.diagonal() / 2
@@ -188,27 +188,32 @@ class OneClassSVMDetector(DenseDetector):
     def _working_width(self) -> int:
         return sum(self.support_vectors_.shape)
 
-    def _mixture(self) -> rbf.Mixture:
-        return rbf.Mixture(self.support_vectors_, self.weights_, self.gamma_)
-
-    def _score(self, rows: Rows) -> Floats:
-        if self._kernel.name == "rbf":  # laid out once, not for each block
-            return self._apply(self._mixture().minus_log, rows)
-        return super()._score(rows)
+    def _kernel_sum(self) -> _core.KernelSum:
+        return _core.KernelSum(self.support_vectors_, self.weights_, self.gamma_)
 
     def _score_block(self, Z: Floats) -> Floats:
+        threads = self._threads
         if self._kernel.name == "rbf":
-            return self._mixture().minus_log(Z)
-        near = product(self._kernel(product(Z, self.support_vectors_.T)), self.weights_[:, None])
-        squared = self._kernel(squared_norms(Z)) - 2 * near[:, 0] + self._centre_norm
+            return np.maximum(-self._kernel_sum().log_sums(Z, threads), 0.0)
+        values = self._kernel(product(Z, self.support_vectors_.T, threads))
+        near = np.einsum("ij,j->i", values, self.weights_)
+        squared = self._kernel(squared_norms(Z)) - 2 * near + self._centre_norm
         return np.sqrt(np.maximum(squared, 0.0))
 
     def _blame_block(self, Z: Floats) -> Floats:
-        if self._kernel.name == "rbf":
-            Z -= self._mixture().nearest_mean(Z)
-        return self._blame_form.contributions(Z) + Z * Z
+        threads = self._threads
+        if self._kernel.name == "rbf":  # the offset from the vectors that the row most resembles
+            Z -= product(self._kernel_sum().shares(Z, threads), self.support_vectors_, threads)
+        return self._blame_form.contributions(Z, threads) + Z * Z
 
     def _fold_clone(self) -> Self:
         clone = super()._fold_clone()
         clone.gamma = self.gamma_
         return clone
+
+
+def _rbf_gram(Z: Floats, gamma: float) -> Floats:
+    """The kernel of each pair of rows, to the float32 precision that libsvm keeps."""
+    norms, ones = squared_norms(Z), np.ones(len(Z))
+    pairs = np.column_stack([Z, norms, ones]) @ (gamma * np.vstack([2 * Z.T, -ones, -norms]))
+    return np.exp(np.minimum(pairs, 0.0, out=pairs), out=pairs, dtype=np.float32)

@@ -12,7 +12,7 @@ from sklearn.utils import check_array
 from isogrove._checks import check_choice, check_count, check_number
 from isogrove._types import Floats, Indices
 from isogrove.detectors.autoencoder.training import Singles, Trainer
-from isogrove.detectors.dense.blocks import by_column, product, squared_norms
+from isogrove.detectors.dense.arrays import product, squared_norms
 from isogrove.detectors.dense.detector import DenseDetector
 from isogrove.detectors.dense.quadratic import Covariance, QuadraticForm
 from isogrove.detectors.dense.sampling import random_sample
@@ -60,7 +60,7 @@ class AutoencoderDetector(DenseDetector):
     verbose : bool, default=False
         Write each epoch's losses to standard error.
     false_alarm_rate, novelty, contamination, threshold, columns, by, bad_cells, n_jobs
-        As in `Detector`. Training uses one thread.
+        As in `Detector`.
     random_state : int, RandomState or Generator, optional
         Draws the first weights, the split and the batches.
 
@@ -221,8 +221,7 @@ class AutoencoderDetector(DenseDetector):
 
     def _forward(self, values: Floats, start: int = 0, stop: int | None = None) -> Floats:
         for depth in range(len(self.coefs_))[start:stop]:
-            values = product(values, self.coefs_[depth])
-            values = by_column(np.add, values, self.intercepts_[depth], out=values)
+            values = product(values, self.coefs_[depth], self._threads, self.intercepts_[depth])
             if depth < len(self.coefs_) - 1:
                 np.maximum(values, 0.0, out=values)
             if self._code_range is not None and depth == 1:
@@ -238,7 +237,8 @@ class AutoencoderDetector(DenseDetector):
 
     def _blame_block(self, Z: Floats) -> Floats:
         # The code spreads one cell's fault over the errors of others; the second term locates it.
-        return np.square(Z - self._forward(Z)) + self._blame_form.contributions(Z)
+        errors = np.square(Z - self._forward(Z))
+        return errors + self._blame_form.contributions(Z, self._threads)
 
     def _influential_rows(self, n: int, seed: int) -> Indices:
         weights = sum(layer.size for layer in self.coefs_)

@@ -6,11 +6,12 @@ from typing import ClassVar
 import numpy as np
 
 from isogrove._types import Floats
-from isogrove.detectors.dense.blocks import by_column, map_blocks, stack_blocks
 from isogrove.detectors.dense.quadratic import Covariance, QuadraticForm, check_size
 from isogrove.detectors.dense.standardizer import Standardizer
 from isogrove.storage import Array, Maybe, Part, Real, Saved
 from isogrove.table import Rows
+
+_BLOCK_CELLS = 2**15
 
 
 @dataclass
@@ -27,38 +28,28 @@ class Distance(Saved):
         "unit": Real(0),
     }
 
-    def __call__(self, Z: Floats) -> Floats:
+    def __call__(self, Z: Floats, threads: int) -> Floats:
         """Return each standardised row's distance. ``Z`` is overwritten."""
-        return np.sqrt(self.form.squared(self.centred(Z))) * self.unit
+        return np.sqrt(self.form.squared(self.centred(Z), threads)) * self.unit
 
     def centred(self, Z: Floats) -> Floats:
         """Subtract the centre, in place."""
-        return Z if self.centre is None else by_column(np.subtract, Z, self.centre, out=Z)
-
-    def of_rows(self, rows: Rows, standardizer: Standardizer, n_jobs: int | None) -> Floats:
-        """Return the distance of rows that are not yet standardised."""
-
-        def standardized(block: slice) -> Floats:
-            return self(standardizer.transform(rows, block))
-
-        return stack_blocks(standardized, len(rows), standardizer.width, n_jobs)
+        return Z if self.centre is None else np.subtract(Z, self.centre, out=Z)
 
 
 def training_covariance(
-    rows: Rows, standardizer: Standardizer, n_jobs: int | None, scale: Floats | None = None
+    rows: Rows, standardizer: Standardizer, scale: Floats | None = None
 ) -> Covariance:
     """Return the covariance of the standardizer's own training rows, a block at a time."""
     n, width = len(rows), standardizer.width
     check_size(n, width)
     if n <= width:
         return Covariance.of_rows(standardizer.transform(rows, slice(0, n)), scale)
-
-    def part(block: slice) -> Floats:
-        Z = standardizer.transform(rows, block)
-        return Z.T @ Z
-
-    parts = map_blocks(part, n, min(width, 64), n_jobs)
-    scatter = sum(parts, np.diag(n * standardizer.lost_variance()))
+    scatter = np.diag(n * standardizer.lost_variance())
+    size = max(_BLOCK_CELLS // width, 1024)
+    for start in range(0, n, size):
+        Z = standardizer.transform(rows, slice(start, start + size))
+        scatter += Z.T @ Z
     return Covariance.of_scatter(scatter, n, scale)
 
 

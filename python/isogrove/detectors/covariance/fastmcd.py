@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isogrove._types import Flags, Floats, Indices
-from isogrove.detectors.dense.blocks import squared_norms
+from isogrove.detectors.dense.arrays import squared_norms
 
 _RIDGE = 1e-11  # relative; subsets that lie in a hyperplane are still ranked, flattest first
 _STARTS = 500

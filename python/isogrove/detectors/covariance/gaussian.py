@@ -8,7 +8,6 @@ from scipy.special import chdtrc
 
 from isogrove._types import Floats, Indices
 from isogrove.detectors.covariance.distance import Distance, leave_one_out, training_covariance
-from isogrove.detectors.dense.blocks import by_column
 from isogrove.detectors.dense.detector import DenseDetector
 from isogrove.detectors.dense.quadratic import Covariance, check_size
 from isogrove.storage import Field, Fields, Part
@@ -29,7 +28,7 @@ class GaussianDetector(DenseDetector):
     false_alarm_rate, novelty, contamination, threshold, columns, by, bad_cells, n_jobs
         As in `Detector`.
     random_state : int, RandomState or Generator, default=0
-        SubsampleNeighbors the rows that set the threshold. Scores do not depend on it.
+        Draws the rows that set the threshold. Scores do not depend on it.
 
     Attributes
     ----------
@@ -41,8 +40,6 @@ class GaussianDetector(DenseDetector):
     >>> GaussianDetector().fit([[1.0], [2.0], [3.0]]).anomaly_score([[5.0]])
     array([3.])
     """
-
-    _wants_scatter = True
 
     kind = "gaussian"
     saved_state: ClassVar[Fields] = {
@@ -90,7 +87,7 @@ class GaussianDetector(DenseDetector):
         super()._fit(rows, seed)
 
     def _learn(self, rows: Rows, seed: int) -> None:
-        self._set_gaussian(None, training_covariance(rows, self.standardizer_, self.n_jobs))
+        self._set_gaussian(None, training_covariance(rows, self.standardizer_))
 
     def _set_gaussian(self, mean: Floats | None, covariance: Covariance) -> None:
         self._covariance, self._distance = covariance, Distance(covariance.mahalanobis(), mean)
@@ -99,18 +96,14 @@ class GaussianDetector(DenseDetector):
         covariance = self._covariance
         return covariance.n_varying if covariance.underdetermined else covariance.rank
 
-    def _score(self, rows: Rows) -> Floats:
-        with self._naming_infinities():
-            return self._distance.of_rows(rows, self.standardizer_, self.n_jobs)
-
     def _score_block(self, Z: Floats) -> Floats:
-        return self._distance(Z)
+        return self._distance(Z, self._threads)
 
     def _blame_block(self, Z: Floats) -> Floats:
         """Add each cell's squared z-score given the rest of its row to its plain one."""
         Z, scale = self._distance.centred(Z), self._covariance.scale
-        blame = self._distance.form.contributions(Z)
-        Z = by_column(np.divide, Z, np.where(scale > 0, scale, 1.0), out=Z)
+        blame = self._distance.form.contributions(Z, self._threads)
+        Z /= np.where(scale > 0, scale, 1.0)
         return np.add(blame, np.square(Z, out=Z), out=blame)
 
     def _influential_rows(self, n: int, seed: int) -> Indices:

@@ -10,7 +10,6 @@ from isogrove._checks import check_number
 from isogrove._types import Flags, Floats
 from isogrove.detectors.covariance.fastmcd import best_subset
 from isogrove.detectors.covariance.gaussian import GaussianDetector
-from isogrove.detectors.dense.blocks import map_blocks
 from isogrove.detectors.dense.quadratic import Covariance, check_size
 from isogrove.storage import Array, Field, Real
 from isogrove.table import Rows
@@ -37,7 +36,7 @@ class MCDDetector(GaussianDetector):
     false_alarm_rate, novelty, contamination, threshold, columns, by, bad_cells, n_jobs
         As in `Detector`.
     random_state : int, RandomState or Generator, optional
-        SubsampleNeighbors the subsets that the search starts from.
+        Draws the subsets that the search starts from.
 
     Attributes
     ----------
@@ -61,7 +60,7 @@ class MCDDetector(GaussianDetector):
     _: KW_ONLY
     random_state: Any = None
 
-    _robust, _wants_scatter = True, False
+    _robust = True
 
     kind = "mcd"
     saved_state: ClassVar = {
@@ -115,9 +114,8 @@ class MCDDetector(GaussianDetector):
             # Half of the rows lie in a hyperplane. One that misses it by a rounding is no outlier.
             mean, covariance = _gaussian(Z, raw, _rounding_variances(Z))
         form, rank = covariance.mahalanobis(), max(rank, 1)
-        parts = map_blocks(lambda block: form.squared(Z[block] - mean), n, p, self.n_jobs)
         cut = chdtri(rank, 1 - _KEPT) * _consistency(h / n, rank)
-        kept = np.concatenate(list(parts)) <= cut
+        kept = form.squared(Z - mean, self._threads) <= cut
         return raw, kept, _consistency(_KEPT, rank)
 
 

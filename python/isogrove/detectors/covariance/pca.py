@@ -58,7 +58,6 @@ class PCADetector(DenseDetector):
     standardize: bool = True
     distance: str = "norm"
 
-    _wants_scatter = True
     # A fold's copy keeps as many components, to score on the same scale.
     _pinned_count: int | None = field(default=None, init=False)
 
@@ -91,7 +90,7 @@ class PCADetector(DenseDetector):
         if not self.standardize:
             units = self.standardizer_.units()[1]
         unit = float(units.max())  # taken out until the end, so that no square overflows
-        covariance = training_covariance(rows, self.standardizer_, self.n_jobs, unit / units)
+        covariance = training_covariance(rows, self.standardizer_, unit / units)
         self._covariance, self.n_components_ = covariance, self._count(covariance)
         variances, rest = covariance.regularized()
         left = (np.arange(len(variances)) >= self.n_components_).astype(np.float64)
@@ -124,21 +123,17 @@ class PCADetector(DenseDetector):
             count = np.count_nonzero(np.cumsum(variances) < share * variances.sum()) + 1
         return max(min(int(count), covariance.rank, covariance.n_varying - 1), 0)
 
-    def _score(self, rows: Rows) -> Floats:
-        with self._naming_infinities():
-            return self._distance.of_rows(rows, self.standardizer_, self.n_jobs)
-
     def _score_block(self, Z: Floats) -> Floats:
-        return self._distance(Z)
+        return self._distance(Z, self._threads)
 
     def _explain(self, rows: Rows) -> Floats:
         # The residual alone cannot tell apart columns that point the same way in it.
         whole = self._covariance.mahalanobis()
-        return self._divide_scores(lambda Z: self._blame_block(Z) + whole.contributions(Z), rows)
+        return self._divide_scores(lambda Z: self._blame_block(Z) + whole.contributions(Z, self._threads), rows)
 
     def _blame_block(self, Z: Floats) -> Floats:
         covariance, kept = self._covariance, self.n_components_
-        blame = self._distance.form.contributions(Z)
+        blame = self._distance.form.contributions(Z, self._threads)
         if self.distance == "norm":
             noise = covariance.variances[kept:].sum() / max(covariance.n_varying - kept, 1)
             blame /= max(noise, covariance.regularized()[1])

@@ -9,10 +9,11 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
-from isogrove._core import InfiniteCellError
+from isogrove._checks import threads_for
+from isogrove._core import InfiniteCellError, thread_count
 from isogrove._types import Floats, Indices
 from isogrove.detectors.base import Detector
-from isogrove.detectors.dense.blocks import check_jobs, row_sums, single_blas, stack_blocks
+from isogrove.detectors.dense.arrays import row_sums
 from isogrove.detectors.dense.sampling import random_sample
 from isogrove.detectors.dense.standardizer import Standardizer
 from isogrove.errors import InputError, Option
@@ -20,14 +21,17 @@ from isogrove.storage import Field, Fields, Part
 from isogrove.table import BadCellsWarning, Rows
 from isogrove.table.warnings import listing, warn
 
+_BLOCK_CELLS = 2**16  # a block stays in a core's cache
+_BLOCK_ROWS = 512  # at least, to pay for laying out the weights
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class DenseDetector(Detector):
     """A detector that works on standardised rows, ``Z``, with no missing value and no category.
 
     A method is a dataclass of its own parameters, and supplies ``_learn``, ``_score_block`` and
-    ``_blame_block``. Several threads work on blocks at once, and must not change the detector.
-    They multiply with ``blocks.product``, so that a row's score is the same in any batch.
+    ``_blame_block``. Those pass ``_threads`` to the core's kernels, in which a row's score is the
+    same in any batch.
 
     Attributes
     ----------
@@ -52,7 +56,6 @@ class DenseDetector(Detector):
     }
     _takes_sparse: ClassVar[bool] = False
     _robust: ClassVar[bool] = False  # standardise by median and MAD, not mean and deviation
-    _wants_scatter: ClassVar[bool] = False  # the method decomposes the covariance of all its rows
 
     @abstractmethod
     def _learn(self, rows: Rows, seed: int) -> None:
@@ -69,6 +72,10 @@ class DenseDetector(Detector):
         """Weigh each cell, from 0 up. ``explain`` divides the row's score by these weights."""
         raise NotImplementedError
 
+    @property
+    def _threads(self) -> int:
+        return threads_for(self.n_jobs)
+
     def _fit_size(self, n: int) -> int:
         """How many of ``n`` rows, drawn at random, ``_learn`` is given."""
         return n
@@ -82,7 +89,7 @@ class DenseDetector(Detector):
         return random_sample(n, size, seed) if size < n else np.arange(n)
 
     def _accepted(self, rows: Rows) -> Rows:
-        check_jobs(self.n_jobs)
+        threads_for(self.n_jobs)
         if sparse.issparse(rows.data) and not self._takes_sparse:
             raise TypeError(
                 f"{type(self).__name__} does not take sparse input, because it centres every "
@@ -96,7 +103,7 @@ class DenseDetector(Detector):
         return Standardizer.learn(rows, categories, self._robust)
 
     def _fit(self, rows: Rows, seed: int) -> None:
-        with single_blas(), self._naming_infinities():
+        with self._naming_infinities():
             self.standardizer_ = self._learn_standardizer(rows)
             if (size := self._fit_size(len(rows))) < len(rows):
                 rows = rows.take(random_sample(len(rows), size, seed))
@@ -124,19 +131,26 @@ class DenseDetector(Detector):
 
     def _matrix(self, rows: Rows) -> Floats:
         """Standardise all of ``rows`` into one new matrix."""
-        return self._apply(lambda Z: Z, rows, self.standardizer_.width)
+        return self.standardizer_.transform(rows, slice(None), threads=self._threads)
 
-    def _apply(self, work: Callable[[Floats], Floats], rows: Rows, width: int = 0) -> Floats:
+    def _apply(self, work: Callable[[Floats], Floats], rows: Rows) -> Floats:
         """Stack ``work`` of each standardised block."""
-
-        def run(block: slice) -> Floats:
-            return work(self.standardizer_.transform(rows, block))
-
+        n, threads = len(rows), self._threads
+        size = max(_BLOCK_CELLS // self._working_width(), _BLOCK_ROWS)
+        if n > size and (count := thread_count(threads)) > 1:
+            size *= 4 * min(count, 8)  # so that each kernel has work for them all
         with self._naming_infinities():
-            return stack_blocks(run, len(rows), width or self._working_width(), self.n_jobs)
+            result = work(self.standardizer_.transform(rows, slice(size), threads=threads))
+            if n > size:
+                first, result = result, np.empty((n, *result.shape[1:]))
+                result[:size] = first
+            for start in range(size, n, size):
+                block = slice(start, start + size)
+                result[block] = work(self.standardizer_.transform(rows, block, threads=threads))
+        return result
 
     def _check_loaded(self) -> None:
-        check_jobs(self.n_jobs)
+        threads_for(self.n_jobs)
         probes = np.zeros((2, len(self.standardizer_.centre)))
         probes[1] = np.nan
         with np.errstate(all="ignore"):

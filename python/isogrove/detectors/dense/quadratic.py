@@ -6,12 +6,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from isogrove._types import Floats
-from isogrove.detectors.dense.blocks import by_column, product, product_norms, squared_norms
+from isogrove.detectors.dense.arrays import product, product_norms, squared_norms
 from isogrove.errors import InputError
 from isogrove.storage import Array, Maybe, Real, Saved, Whole
 
 FLAT = 1e-12  # an axis with this share of the greatest variance holds only rounding errors
 MAX_SIZE = 5000  # of an eigenproblem: half a minute, and 200 MB a matrix
+_STRIP = 16  # outputs that the core computes together
 
 
 @dataclass
@@ -31,14 +32,16 @@ class QuadraticForm(Saved):
         "diagonal": Maybe(Array("width", low=0)),
     }
 
-    def squared(self, Z: Floats) -> Floats:
+    def squared(self, Z: Floats, threads: int = 1) -> Floats:
         """Return each row's squared distance."""
-        along = product_norms(Z, self.factor)
+        along = product_norms(Z, self.factor, threads)
         if self.diagonal is None:
             return along
-        return np.maximum(squared_norms(Z * np.sqrt(self.diagonal)) + self.sign * along, 0.0)
+        used = np.flatnonzero(self.diagonal)  # often only the few constant columns
+        cells = Z.take(used, axis=1) * np.sqrt(self.diagonal[used])
+        return np.maximum(squared_norms(cells) + self.sign * along, 0.0)
 
-    def contributions(self, Z: Floats) -> Floats:
+    def contributions(self, Z: Floats, threads: int = 1) -> Floats:
         """Return how far the squared distance would fall if each cell alone took its best value.
 
         This is the reconstruction-based contribution. For a Gaussian, it is the cell's squared
@@ -48,9 +51,10 @@ class QuadraticForm(Saved):
         if self.diagonal is not None:
             curvature += self.diagonal
         inverse = np.where(curvature > 0, curvature, np.inf) ** -0.5
-        gradient = product(product(Z, self.factor), self.factor.T * (self.sign * inverse))
+        along = product(Z, self.factor, threads)
+        gradient = product(along, self.factor.T * (self.sign * inverse), threads)
         if self.diagonal is not None:
-            gradient += by_column(np.multiply, Z, self.diagonal * inverse)
+            gradient += Z * (self.diagonal * inverse)
         return np.square(gradient, out=gradient)
 
 
@@ -150,6 +154,8 @@ class Covariance(Saved):
             weights = rest - weights
         used = weights > 0
         factor = self.axes[:, used] * np.sqrt(weights[used]) * inverse[:, None]
+        if complete and _STRIP < factor.shape[1] < self.n // 20:
+            factor = np.linalg.qr(factor.T, mode="r").T  # a triangle scores in half the time
         diagonal = None
         if not complete or fixed.any():
             diagonal = np.where(fixed, constant, 0.0 if complete else rest * inverse**2)

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from isogrove._types import Floats
-from isogrove.detectors.dense.blocks import product, row_sums
+from isogrove.detectors.dense.arrays import product, row_sums
 from isogrove.storage import Array, Real, Saved
 
 _RIDGE = 0.01  # of the mean variance: no direction counts as under a tenth of a column's deviation

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from isogrove import _core
-from isogrove._checks import check_choice, check_count, check_number
+from isogrove._checks import threads_for, check_choice, check_count, check_number
 from isogrove._types import Floats
 
 _AUTO_SAMPLE_SIZE = 256
@@ -45,15 +45,6 @@ def reservoir_for(forest: Any, sample_size: int) -> int:
             f"(max_samples); got {size:,}"
         )
     return size
-
-
-def threads_for(n_jobs: Any) -> int:
-    """The core's spelling of ``n_jobs``, in which 0 is every core that the process is allowed."""
-    if n_jobs is None:
-        return 0
-    if isinstance(n_jobs, bool) or not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
-        raise ValueError(f"n_jobs must be None or a whole number other than 0; got {n_jobs!r}")
-    return max(-(2**20), min(int(n_jobs), 2**20))
 
 
 def weights_for(sample_weight: Any, n_rows: int) -> Floats | None:
