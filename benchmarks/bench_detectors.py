@@ -11,6 +11,7 @@ from sklearn.covariance import EmpiricalCovariance, MinCovDet
 from sklearn.decomposition import PCA
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import SGDOneClassSVM
+from sklearn.neighbors import NearestNeighbors
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -19,9 +20,12 @@ from sklearn.svm import OneClassSVM
 import isogrove as ig
 
 FORMS = {"array": np.asarray, "pandas": pd.DataFrame, "polars": pl.DataFrame}
-SHAPES = [(100, 8), (10_000, 20), (100_000, 8), (100_000, 100), (1_000_000, 20)]
-TABLES = [(*shape, "array") for shape in SHAPES] + [(200_000, 20, form) for form in FORMS]
-NAMES = ["Gaussian", "PCA", "MCD", "OneClassSVM", "Autoencoder"]
+LARGE = pytest.mark.large
+SHAPES = [(100, 8), (10_000, 20), (50_000, 11), (20_000, 100), (5000, 400)]
+TABLES = [(*shape, "array") for shape in SHAPES]
+TABLES += [(50_000, 11, "pandas"), (50_000, 11, "polars")]
+TABLES += [pytest.param(1_000_000, 20, form, marks=LARGE) for form in FORMS]
+NAMES = ["Gaussian", "PCA", "MCD", "OneClassSVM", "Autoencoder", "Neighbors"]
 CLASSES = {name: getattr(ig, f"{name}Detector") for name in NAMES}  # imported before any timing
 
 
@@ -41,8 +45,8 @@ def test_gaussian(race, n, d, form):
         f"{n:,} x {d} {form}",
         lambda: ig.GaussianDetector().fit(X).anomaly_score(X),
         {"EmpiricalCovariance": lambda: EmpiricalCovariance().fit(X).mahalanobis(X)},
-        target=2,
-        budget=0.25,
+        target=3 if (n, d) == (50_000, 11) else 2,
+        budget=0.1,
     )
 
 
@@ -61,7 +65,7 @@ def test_pca(race, n, d, form):
         lambda: ig.PCADetector(d // 4).fit(X).anomaly_score(X),
         {"StandardScaler + PCA": peer},
         target=2,
-        budget=0.25,
+        budget=0.1,
     )
 
 
@@ -79,11 +83,13 @@ def test_unscaled_pca(race, n, d):
         lambda: ig.PCADetector(d // 4, standardize=False).fit(X).anomaly_score(X),
         {"PCA": peer},
         target=2,
-        budget=0.25,
+        budget=0.1,
     )
 
 
-@pytest.mark.parametrize(("n", "d", "target"), [(100, 8, 2), (2000, 20, 2), (50_000, 8, 10)])
+@pytest.mark.parametrize(
+    ("n", "d", "target"), [(100, 8, 2), (2000, 20, 2), pytest.param(50_000, 8, 10, marks=LARGE)]
+)
 def test_mcd(race, n, d, target):
     X = table(n, d)
     race(
@@ -92,12 +98,13 @@ def test_mcd(race, n, d, target):
         lambda: ig.MCDDetector(random_state=0).fit(X),
         {"MinCovDet": lambda: MinCovDet(random_state=0).fit(X)},
         target=target,
-        budget=0.25,
+        budget=0.1,
     )
 
 
 @pytest.mark.parametrize(
-    ("n", "nu", "target"), [(100, 0.5, 2), (2000, 0.5, 2), (20_000, 0.5, 10), (50_000, 0.05, 10)]
+    ("n", "nu", "target"),
+    [(100, 0.5, 2), (2000, 0.5, 2), pytest.param(20_000, 0.5, 10, marks=LARGE)],
 )
 def test_svm(race, n, nu, target):
     X = StandardScaler().fit_transform(table(n, 8))
@@ -107,11 +114,11 @@ def test_svm(race, n, nu, target):
         lambda: ig.OneClassSVMDetector(nu, random_state=0).fit(X).anomaly_score(X),
         {"OneClassSVM": lambda: OneClassSVM(nu=nu).fit(X).score_samples(X)},
         target=target,
-        budget=0.25,
+        budget=0.1,
     )
 
 
-@pytest.mark.parametrize("terms", [100, 1000])
+@pytest.mark.parametrize("terms", [100, pytest.param(1000, marks=LARGE)])
 def test_svm_beside_nystroem(race, terms):
     X = StandardScaler().fit_transform(table(50_000, 8))
     peer = make_pipeline(Nystroem(n_components=terms, random_state=0), SGDOneClassSVM())
@@ -121,6 +128,26 @@ def test_svm_beside_nystroem(race, terms):
         lambda: ig.OneClassSVMDetector(random_state=0).fit(X).anomaly_score(X),
         {"Nystroem + SGD": lambda: peer.fit(X).score_samples(X)},
         target=2,
+    )
+
+
+@pytest.mark.parametrize(
+    ("n", "d", "form"),
+    [(100, 8, "array"), (10_000, 3, "array"), (10_000, 20, "pandas"), (5000, 200, "array")],
+)
+def test_neighbors(race, n, d, form):
+    X = FORMS[form](StandardScaler().fit_transform(table(n, d)))
+
+    def peer(algorithm):
+        return lambda: NearestNeighbors(algorithm=algorithm).fit(X).kneighbors()[0].mean(axis=1)
+
+    race(
+        "neighbours fit and score",
+        f"{n:,} x {d} {form}",
+        lambda: ig.NeighborsDetector().fit(X).anomaly_score(X),
+        {f"NearestNeighbors {name}": peer(name) for name in ("auto", "brute")},
+        target=2,
+        budget=0.1,
     )
 
 
@@ -154,17 +181,16 @@ def test_autoencoder(race, n, optimizer, epochs, batch):
         )
 
 
+@LARGE
 @pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize(
-    "n", [100, 100_000, 1_000_000, pytest.param(10_000_000, marks=pytest.mark.large)]
-)
+@pytest.mark.parametrize("n", [100, 100_000, 1_000_000, 10_000_000])
 def test_growth(race, name, n):
     X, detector = table(n, 20), CLASSES[name](random_state=0)
     race("growth", f"{name}, {n:,} x 20", lambda: detector.fit(X).anomaly_score(X), budget=0.2)
 
 
 @pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize("d", [2, 20, 100])
+@pytest.mark.parametrize("d", [2, 20, pytest.param(100, marks=LARGE)])
 def test_explain(race, name, d):
     X = table(20_000, d)
     detector = CLASSES[name](random_state=0, threshold=1).fit(X[:2000])

@@ -191,6 +191,11 @@ class OneClassSVMDetector(DenseDetector):
     def _kernel_sum(self) -> _core.KernelSum:
         return _core.KernelSum(self.support_vectors_, self.weights_, self.gamma_)
 
+    def _score(self, rows: Rows) -> Floats:
+        # The core's kernel sum holds nothing for each vector.
+        width = self.standardizer_.width if self._kernel.name == "rbf" else 0
+        return self._apply(self._score_block, rows, width)
+
     def _score_block(self, Z: Floats) -> Floats:
         threads = self._threads
         if self._kernel.name == "rbf":

@@ -14,10 +14,9 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from isogrove import _core
-from isogrove._checks import check_choice, check_count, check_number
+from isogrove._checks import check_choice, check_count, check_number, threads_for
 from isogrove._types import Flags, Floats, Indices
 from isogrove._wording import listed
-from isogrove.detectors.forest.settings import threads_for
 from isogrove.errors import InputError, Option
 from isogrove.series.clock import Clock
 from isogrove.series.episodes import Episode, EpisodeRules, Tracker, as_table, budget_cut

@@ -10,10 +10,9 @@ from isogrove._types import Floats
 from isogrove.detectors.auto.reconstruction import fit_reconstruction
 from isogrove.detectors.auto.rescaling import learn_scales
 from isogrove.detectors.auto.trimmed import fit_trimmed
-from isogrove.detectors.dense.detector import DenseDetector
+from isogrove.detectors.dense.detector import ScaledDetector
 from isogrove.detectors.dense.standardizer import Standardizer
 from isogrove.detectors.forest.features import describe
-from isogrove.detectors.forest.settings import threads_for
 from isogrove.table import Rows
 
 _TRIMMED_ROWS = 4096
@@ -21,7 +20,7 @@ _NOVELTY_ROWS = 8192  # a search among them takes about a microsecond
 
 
 @dataclass(eq=False, repr=False)
-class AutoDetector(DenseDetector):
+class AutoDetector(ScaledDetector):
     """The most accurate detector on average, with nothing to tune.
 
     By default it expects anomalies among the training rows. It adds a row's distance to the bulk
@@ -57,7 +56,7 @@ class AutoDetector(DenseDetector):
         """Score each row, from 0 up; higher is stranger."""
         if type(X) is np.ndarray and "schema_" in self.__dict__ and self.schema_.plain:
             try:
-                scores = self._model.score_matrix(X, threads_for(self.n_jobs))
+                scores = self._model.score_matrix(X, self._threads)
             except _core.InfiniteCellError:
                 scores = None  # the general path names the cell, or counts it as missing
             if scores is not None:
@@ -79,18 +78,18 @@ class AutoDetector(DenseDetector):
         standardizer, order = self.standardizer_, np.random.default_rng(seed).permutation(len(rows))
         if self.novelty:
             Z = standardizer.transform(rows, slice(None))[order]
-            self._model = fit_reconstruction(Z, standardizer.core, threads_for(self.n_jobs))
+            self._model = fit_reconstruction(Z, standardizer.core, self._threads)
         else:
             Z = standardizer.transform(rows, slice(None), np.float32)[order]
             self._model = fit_trimmed(Z, standardizer, self._balance, seed)
 
     def _score(self, rows: Rows) -> Floats:
         with self._naming_infinities():
-            return self._model.score(rows.data, threads_for(self.n_jobs))
+            return self._model.score(rows.data, self._threads)
 
     def _explain(self, rows: Rows) -> Floats:
         with self._naming_infinities():
-            return self._model.explain(rows.data, threads_for(self.n_jobs))
+            return self._model.explain(rows.data, self._threads)
 
     def _fold_clone(self) -> Self:
         clone = super()._fold_clone()

@@ -129,7 +129,9 @@ class PCADetector(DenseDetector):
     def _explain(self, rows: Rows) -> Floats:
         # The residual alone cannot tell apart columns that point the same way in it.
         whole = self._covariance.mahalanobis()
-        return self._divide_scores(lambda Z: self._blame_block(Z) + whole.contributions(Z, self._threads), rows)
+        return self._divide_scores(
+            lambda Z: self._blame_block(Z) + whole.contributions(Z, self._threads), rows
+        )
 
     def _blame_block(self, Z: Floats) -> Floats:
         covariance, kept = self._covariance, self.n_components_

@@ -1,4 +1,4 @@
-"""The base of the methods that need a complete, finite, standardised float64 matrix."""
+"""The bases of the methods that need a complete, finite, standardised matrix."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
@@ -22,16 +22,14 @@ from isogrove.table import BadCellsWarning, Rows
 from isogrove.table.warnings import listing, warn
 
 _BLOCK_CELLS = 2**16  # a block stays in a core's cache
-_BLOCK_ROWS = 512  # at least, to pay for laying out the weights
+_BLOCK_ROWS = 256  # at least, to pay for laying out the weights
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class DenseDetector(Detector):
+class ScaledDetector(Detector):
     """A detector that works on standardised rows, ``Z``, with no missing value and no category.
 
-    A method is a dataclass of its own parameters, and supplies ``_learn``, ``_score_block`` and
-    ``_blame_block``. Those pass ``_threads`` to the core's kernels, in which a row's score is the
-    same in any batch.
+    A method is a dataclass of its own parameters, and supplies ``_learn``.
 
     Attributes
     ----------
@@ -59,18 +57,10 @@ class DenseDetector(Detector):
 
     @abstractmethod
     def _learn(self, rows: Rows, seed: int) -> None:
-        """Check the method's own parameters, and learn from ``self._matrix(rows)``.
+        """Check the method's own parameters, and learn from the rows.
 
         Cross-validation calls this on shallow copies: replace attributes, never change them.
         """
-
-    def _score_block(self, Z: Floats) -> Floats:
-        """Score each row, from 0 up. ``Z`` is C-ordered and may be overwritten."""
-        raise NotImplementedError
-
-    def _blame_block(self, Z: Floats) -> Floats:
-        """Weigh each cell, from 0 up. ``explain`` divides the row's score by these weights."""
-        raise NotImplementedError
 
     @property
     def _threads(self) -> int:
@@ -79,10 +69,6 @@ class DenseDetector(Detector):
     def _fit_size(self, n: int) -> int:
         """How many of ``n`` rows, drawn at random, ``_learn`` is given."""
         return n
-
-    def _working_width(self) -> int:
-        """How many numbers ``_score_block`` holds for each row, which sets a block's length."""
-        return self.standardizer_.width
 
     def _influential_rows(self, n: int, seed: int) -> Indices:
         size = self._fit_size(n)
@@ -108,46 +94,6 @@ class DenseDetector(Detector):
             if (size := self._fit_size(len(rows))) < len(rows):
                 rows = rows.take(random_sample(len(rows), size, seed))
             self._learn(rows, seed)
-
-    def _score(self, rows: Rows) -> Floats:
-        return self._apply(self._score_block, rows)
-
-    def _explain(self, rows: Rows) -> Floats:
-        return self._divide_scores(self._blame_block, rows)
-
-    def _divide_scores(self, blame: Callable[[Floats], Floats], rows: Rows) -> Floats:
-        """Divide each row's score among its features, in proportion to ``blame``."""
-
-        def divide(Z: Floats) -> Floats:
-            scores = self._score_block(Z.copy())
-            weights = self.standardizer_.by_feature(blame(Z))
-            totals = row_sums(weights)
-            if not totals.all():
-                weights[totals == 0] = 1
-                totals = row_sums(weights)
-            return weights * (scores / totals)[:, None]
-
-        return self._apply(divide, rows)
-
-    def _matrix(self, rows: Rows) -> Floats:
-        """Standardise all of ``rows`` into one new matrix."""
-        return self.standardizer_.transform(rows, slice(None), threads=self._threads)
-
-    def _apply(self, work: Callable[[Floats], Floats], rows: Rows) -> Floats:
-        """Stack ``work`` of each standardised block."""
-        n, threads = len(rows), self._threads
-        size = max(_BLOCK_CELLS // self._working_width(), _BLOCK_ROWS)
-        if n > size and (count := thread_count(threads)) > 1:
-            size *= 4 * min(count, 8)  # so that each kernel has work for them all
-        with self._naming_infinities():
-            result = work(self.standardizer_.transform(rows, slice(size), threads=threads))
-            if n > size:
-                first, result = result, np.empty((n, *result.shape[1:]))
-                result[:size] = first
-            for start in range(size, n, size):
-                block = slice(start, start + size)
-                result[block] = work(self.standardizer_.transform(rows, block, threads=threads))
-        return result
 
     def _check_loaded(self) -> None:
         threads_for(self.n_jobs)
@@ -193,3 +139,66 @@ class DenseDetector(Detector):
     def _column_of(self, feature: int) -> str | int:
         source, names = self.schema_.features[feature].source, self.schema_.names
         return source if names is None else names[source]
+
+
+class DenseDetector(ScaledDetector):
+    """A method that scores and blames in Python, a block of float64 rows at a time.
+
+    It passes ``_threads`` to the core's kernels, in which a row's score is the same in any batch.
+    """
+
+    @abstractmethod
+    def _score_block(self, Z: Floats) -> Floats:
+        """Score each row, from 0 up. ``Z`` is C-ordered and may be overwritten."""
+
+    @abstractmethod
+    def _blame_block(self, Z: Floats) -> Floats:
+        """Weigh each cell, from 0 up. ``explain`` divides the row's score by these weights."""
+
+    def _working_width(self) -> int:
+        """How many numbers ``_score_block`` holds for each row, which sets a block's length."""
+        return self.standardizer_.width
+
+    def _score(self, rows: Rows) -> Floats:
+        return self._apply(self._score_block, rows)
+
+    def _explain(self, rows: Rows) -> Floats:
+        return self._divide_scores(self._blame_block, rows)
+
+    def _divide_scores(self, blame: Callable[[Floats], Floats], rows: Rows) -> Floats:
+        """Divide each row's score among its features, in proportion to ``blame``."""
+
+        def divide(Z: Floats) -> Floats:
+            scores = self._score_block(Z.copy())
+            weights = self.standardizer_.by_feature(blame(Z))
+            totals = row_sums(weights)
+            if not totals.all():
+                weights[totals == 0] = 1
+                totals = row_sums(weights)
+            return weights * (scores / totals)[:, None]
+
+        return self._apply(divide, rows)
+
+    def _matrix(self, rows: Rows) -> Floats:
+        """Standardise all of ``rows`` into one new matrix."""
+        return self.standardizer_.transform(rows, slice(None), threads=self._threads)
+
+    def _apply(self, work: Callable[[Floats], Floats], rows: Rows, width: int = 0) -> Floats:
+        """Stack ``work`` of each standardised block. It holds ``width`` numbers for each row."""
+        n, threads, size = (
+            len(rows),
+            self._threads,
+            _BLOCK_CELLS // (width or self._working_width()),
+        )
+        if n > size and (count := thread_count(threads)) > 1:
+            size *= 8 * min(count, 8)  # so that each kernel has work for them all
+        size = max(size, _BLOCK_ROWS)
+        with self._naming_infinities():
+            result = work(self.standardizer_.transform(rows, slice(size), threads=threads))
+            if n > size:
+                first, result = result, np.empty((n, *result.shape[1:]))
+                result[:size] = first
+            for start in range(size, n, size):
+                block = slice(start, start + size)
+                result[block] = work(self.standardizer_.transform(rows, block, threads=threads))
+        return result

@@ -122,10 +122,14 @@ class Standardizer(Saved):
         """Whether training had only numbers, and no gaps."""
         return self.imputer is None and not self.expansions
 
-    def transform(self, rows: Rows, block: slice, dtype: DTypeLike = np.float64, threads: int = 1) -> NDArray[Any]:
+    def transform(
+        self, rows: Rows, block: slice, dtype: DTypeLike = np.float64, threads: int = 1
+    ) -> NDArray[Any]:
         """Return one block of the rows as a new C-ordered matrix, of float64 or float32."""
         start, stop, _ = block.indices(len(rows))
-        return self.core.apply(rows.data, start, stop - start, np.dtype(dtype) == np.float32, threads)
+        return self.core.apply(
+            rows.data, start, stop - start, np.dtype(dtype) == np.float32, threads
+        )
 
     def restore(self, Z: Floats) -> Floats:
         """Return the features that a matrix stands for, with the nearest categories."""

@@ -7,12 +7,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from isogrove import _core
-from isogrove._checks import check_count
+from isogrove._checks import check_count, threads_for
 from isogrove._types import Floats, Indices
 from isogrove.detectors.calibration import contamination_threshold
 from isogrove.detectors.forest import features, importing, settings
 from isogrove.detectors.forest.fitted import FittedForest
-from isogrove.detectors.forest.settings import threads_for
 from isogrove.detectors.forest.stream import Stream
 from isogrove.storage import Field, Fields, Flag, Maybe, Part, Tuple, Whole
 from isogrove.table import Rows, Schema

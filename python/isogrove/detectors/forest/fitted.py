@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from isogrove import _core
+from isogrove._checks import threads_for
 from isogrove._types import Floats
 from isogrove.detectors.base import Detector
 from isogrove.detectors.forest import features
-from isogrove.detectors.forest.settings import threads_for
 from isogrove.detectors.forest.trees import Tree, read_tree
 from isogrove.table import Rows
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from isogrove import _core
-from isogrove._checks import threads_for, check_choice, check_count, check_number
+from isogrove._checks import check_choice, check_count, check_number
 from isogrove._types import Floats
 
 _AUTO_SAMPLE_SIZE = 256
