@@ -8,12 +8,11 @@
 
 #include "arrow_strings.hpp"
 #include "bindings.hpp"
+#include "calls.hpp"
 
 namespace isogrove::python {
 namespace {
 
-template <class T>
-using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
 using Keys = Array<std::uint64_t>;
 using Places = Array<std::uint32_t>;
 
@@ -91,17 +90,17 @@ Array<double> summarise(const Array<double>& values, const Places& order, const 
 }
 
 py::tuple learn(const Array<double>& values, const Places& order, const Places& starts,
-                const std::array<double, 6>& fields, bool want_spreads) {
+                const std::array<double, 6>& fields, bool want_spreads, int threads) {
   const groups::Members members = members_of(values, order, starts);
   const auto [centre, total, within, least, dispersion, power] = fields;
   const groups::Prior prior{centre, total, within, least, dispersion, power};
   Array<double> usual({starts.size() - 1, py::ssize_t{2}});
   Array<float> scores(values.size());
   Array<double> spreads(want_spreads ? values.size() : 0);
-  unlocked([&] {
+  released(threads, [&](const Run& run) {
     groups::learn(values.data(), members, prior,
                   reinterpret_cast<groups::Usual*>(usual.mutable_data()), scores.mutable_data(),
-                  want_spreads ? spreads.mutable_data() : nullptr);
+                  want_spreads ? spreads.mutable_data() : nullptr, run);
   });
   return py::make_tuple(usual, scores, spreads);
 }

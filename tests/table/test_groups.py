@@ -122,7 +122,7 @@ def test_training_rows_are_scored_against_the_median_of_the_others():
     group = rng.permutation(np.repeat(np.arange(6, dtype=np.uint32), counts))
     values, members = rng.integers(0, 9, len(group)) * 1.0, keys.Members.of(group, counts)
     vague = (0, 1e9, 1, 0.01, 0.1, 1)  # so that no centre is shrunk
-    _, scores, spreads = _core.learn_groups(values, members.order, members.starts, vague, True)
+    _, scores, spreads = _core.learn_groups(values, members.order, members.starts, vague, True, 1)
     each = np.arange(len(group))
     medians = [np.median(values[(group == group[i]) & (each != i)]) for i in each]
     np.testing.assert_allclose(values - scores * spreads, medians, atol=1e-5)

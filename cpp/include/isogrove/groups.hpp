@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "isogrove/export.h"
+#include "isogrove/options.hpp"
 
 namespace isogrove::groups {
 
@@ -76,7 +77,7 @@ ISOGROVE_API void summarise(const double* values, const Members& members, double
 /// Writes each group's `usual`, and each row's standard score against the other rows of its group,
 /// which is distributed like that of a new row. `spreads`, unless null, gets each score's divisor.
 ISOGROVE_API void learn(const double* values, const Members& members, const Prior& prior,
-                        Usual* usual, float* scores, double* spreads);
+                        Usual* usual, float* scores, double* spreads, const Run& run);
 
 /// Writes each row's standard score against its group.
 ISOGROVE_API void standardise(const double* values, const std::uint32_t* group, std::size_t rows,

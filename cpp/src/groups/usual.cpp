@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "isogrove/groups.hpp"
+#include "platform/threads.hpp"
 
 namespace isogrove::groups {
 namespace {
@@ -136,50 +137,62 @@ class Sample {
   double squares_ = 0;
 };
 
-// Calls visit(group, its values). Many groups are gathered at once, so that cache misses overlap.
+// Calls visit(sample, group, its values), with a Sample for each thread. Many groups are gathered
+// at once, so that cache misses overlap.
 template <class Visit>
-void for_each_group(const double* values, const Members& members, const Visit& visit) {
+void for_each_group(const double* values, const Members& members, double unit, const Run& run,
+                    const Visit& visit) {
   constexpr std::size_t kBlock = 2048;
-  std::vector<double> block;
-  for (std::size_t group = 0; group < members.groups;) {
-    const std::size_t first = members.starts[group];
-    std::size_t end = group + 1;
-    while (end < members.groups && members.starts[end] - first < kBlock) ++end;
-    block.resize(members.starts[end] - first);
-    for (std::size_t i = 0; i < block.size(); ++i) block[i] = values[members.order[first + i]];
-    for (; group < end; ++group) {
-      visit(group, block.data() + (members.starts[group] - first),
-            block.data() + (members.starts[group + 1] - first));
-    }
+  constexpr double kNanosecondsPerRow = 80;
+  std::vector<std::size_t> firsts{0};
+  for (std::size_t group = 1; group <= members.groups; ++group) {
+    const bool full = members.starts[group] - members.starts[firsts.back()] >= kBlock;
+    if (full || group == members.groups) firsts.push_back(group);
   }
+  platform::Tasks tasks(firsts.size() - 1, kNanosecondsPerRow * members.starts[members.groups],
+                        run);
+  tasks.run([&] {
+    Sample sample(unit);
+    std::vector<double> block;
+    for (std::size_t task = 0; tasks.next(task);) {
+      const std::size_t first = members.starts[firsts[task]];
+      block.resize(members.starts[firsts[task + 1]] - first);
+      for (std::size_t i = 0; i < block.size(); ++i) block[i] = values[members.order[first + i]];
+      for (std::size_t group = firsts[task]; group < firsts[task + 1]; ++group) {
+        visit(sample, group, block.data() + (members.starts[group] - first),
+              block.data() + (members.starts[group + 1] - first));
+      }
+    }
+  });
 }
 
 }  // namespace
 
 void summarise(const double* values, const Members& members, double within, Summary* summaries) {
-  Sample sample(within);
-  for_each_group(values, members, [&](std::size_t group, const double* begin, const double* end) {
-    sample.study(begin, end);
-    summaries[group] = sample.whole();
-  });
+  for_each_group(values, members, within, {1, {}},
+                 [&](Sample& sample, std::size_t group, const double* begin, const double* end) {
+                   sample.study(begin, end);
+                   summaries[group] = sample.whole();
+                 });
 }
 
 void learn(const double* values, const Members& members, const Prior& prior, Usual* usual,
-           float* scores, double* spreads) {
-  Sample sample(prior.within);
+           float* scores, double* spreads, const Run& run) {
   const Usual overall = expect({}, prior);
-  for_each_group(values, members, [&](std::size_t group, const double* begin, const double* end) {
-    sample.study(begin, group + 1 < members.groups ? end : begin);
-    // A lone value would vouch for itself, however strange.
-    const bool known = sample.whole().count > 1;
-    usual[group] = known ? expect(sample.whole(), prior) : overall;
-    const std::uint32_t* row = members.order + members.starts[group];
-    for (const double* x = begin; x != end; ++x, ++row) {
-      const Usual others = known && std::isfinite(*x) ? expect(sample.without(*x), prior) : overall;
-      scores[*row] = score(*x, others);
-      if (spreads != nullptr) spreads[*row] = others.spread;
-    }
-  });
+  for_each_group(values, members, prior.within, run,
+                 [&](Sample& sample, std::size_t group, const double* begin, const double* end) {
+                   sample.study(begin, group + 1 < members.groups ? end : begin);
+                   // A lone value would vouch for itself, however strange.
+                   const bool known = sample.whole().count > 1;
+                   usual[group] = known ? expect(sample.whole(), prior) : overall;
+                   const std::uint32_t* row = members.order + members.starts[group];
+                   for (const double* x = begin; x != end; ++x, ++row) {
+                     const Usual others =
+                         known && std::isfinite(*x) ? expect(sample.without(*x), prior) : overall;
+                     scores[*row] = score(*x, others);
+                     if (spreads != nullptr) spreads[*row] = others.spread;
+                   }
+                 });
 }
 
 void standardise(const double* values, const std::uint32_t* group, std::size_t rows,

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.exceptions import NotFittedError
 
 from isogrove import _core
-from isogrove._checks import check_choice, check_count, check_number, check_seed
+from isogrove._checks import check_choice, check_count, check_number, check_seed, threads_for
 from isogrove._types import Flags, Floats, Indices
 from isogrove.detectors.calibration import contamination_threshold, out_of_sample_scores
 from isogrove.detectors.drift import Drift
@@ -68,6 +68,7 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
     columns: dict[Any, str] | None
     by: Any
     bad_cells: str
+    n_jobs: int | None
 
     saved_state: ClassVar[Fields] = {
         "schema": Field(
@@ -248,7 +249,7 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
         # threshold is for new rows, which have had no part in what is usual for their groups.
         as_new = self.contamination is None
         self.schema_, rows = GroupedSchema.learn_by(
-            self.by, X, self.columns, self.bad_cells, as_new
+            self.by, X, self.columns, self.bad_cells, as_new, threads_for(self.n_jobs)
         )
         return rows
 

@@ -44,11 +44,11 @@ class Baseline(Saved):
         own = on_scale(rows.column(self.features[0]), self.knees[0])
         return own - self._predicted(rows) if len(self.slopes) else own
 
-    def learn(self, rows: Rows, members: Members, prior: Prior) -> Scores:
+    def learn(self, rows: Rows, members: Members, prior: Prior, threads: int) -> Scores:
         """Set ``usual``, and score each row against the others of its group."""
         values = self.residuals(rows)
         self.usual, scores, _ = _core.learn_groups(
-            values, members.order, members.starts, prior, False
+            values, members.order, members.starts, prior, False, threads
         )
         return scores
 
@@ -104,7 +104,7 @@ class GroupedNumber(Saved):
 
 
 def learn_numbers(
-    rows: Rows, features: list[int], members: Members, linear: list[int]
+    rows: Rows, features: list[int], members: Members, linear: list[int], threads: int
 ) -> Iterator[tuple[GroupedNumber, Scores]]:
     """Learn those ``features`` that vary within groups, each with its rows' leave-one-out scores.
 
@@ -123,12 +123,12 @@ def learn_numbers(
     relations = find_relations(sample, sampled, ratios)
     for at, prior in priors.items():
         number = GroupedNumber(_baseline([at], [knees[at]], []))
-        scores = number.alone.learn(rows, members, prior)
+        scores = number.alone.learn(rows, members, prior, threads)
         if relation := relations.get(at):
             related = _baseline([at, *relation.predictors], relation.knees, relation.slopes)
             if given := learn_prior(related.residuals(sample), sampled, _EXACT * relation.spread):
                 number.related, alone = related, scores
-                scores = related.learn(rows, members, given)
+                scores = related.learn(rows, members, given, threads)
                 np.copyto(scores, alone, where=np.isnan(scores))
         yield number, scores
 

@@ -87,7 +87,7 @@ def _best_power(values: Floats, members: Members, prior: Prior) -> float:
     """
     known = np.isfinite(values)
     trials = (
-        _core.learn_groups(values, members.order, members.starts, prior._replace(power=p), True)
+        _core.learn_groups(values, members.order, members.starts, prior._replace(power=p), True, 1)
         for p in _POWERS
     )
     scores, spreads = np.abs([(z[known], spread[known]) for _, z, spread in trials]).swapaxes(0, 1)

@@ -81,7 +81,7 @@ class GroupedSchema(Schema):
 
     @classmethod
     def learn_by(
-        cls, by: Any, X: Any, columns: Any, bad_cells: str, as_new: bool
+        cls, by: Any, X: Any, columns: Any, bad_cells: str, as_new: bool, threads: int
     ) -> tuple[Self, Rows]:
         """Study and encode a training table; ``as_new``, each row against its group's others."""
         frame = as_frame(open_table(X), "by")
@@ -102,7 +102,7 @@ class GroupedSchema(Schema):
         hours = [at for at in numeric if kinds[at] == "hour"]
         numbers, categories = [], []
         with np.errstate(all="ignore"):
-            for number, scores in learn_numbers(rows, numeric, members, hours):
+            for number, scores in learn_numbers(rows, numeric, members, hours, threads):
                 encoded[number.feature] = scores
                 numbers.append(number)
         for at in (at for at, kind in enumerate(kinds) if kind == "category"):
