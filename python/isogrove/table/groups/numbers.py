@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from isogrove import _core
 from isogrove._types import Floats, Indices
-from isogrove.storage import Array, Maybe, Part, Saved
+from isogrove.storage import Array, Flag, Maybe, Part, Saved
 from isogrove.table.groups.keys import Members, Places
 from isogrove.table.groups.prior import Prior, deviations, learn_prior, on_scale, rough_spread
 from isogrove.table.groups.relations import find_relations
@@ -20,6 +20,7 @@ from isogrove.table.rows import Rows
 Scores = NDArray[np.float32]
 
 _USUAL_SPREADS = 1.96  # the middle 95%, as for the whole table
+_DAMPING = 2  # spreads, beyond which a predictor's score grows as a logarithm
 _EXACT = 1e-3  # a relation's spread is at least this share of its column's, the rest being rounding
 
 
@@ -82,10 +83,12 @@ class GroupedNumber(Saved):
 
     alone: Baseline
     related: Baseline | None = None
+    predicts: bool = False  # it is part of another feature's relation
 
     saved_state: ClassVar = {
         "alone": Part(Baseline, features="features", places="places"),
         "related": Maybe(Part(Baseline, features="features", places="places")),
+        "predicts": Flag(),
     }
 
     @property
@@ -96,11 +99,15 @@ class GroupedNumber(Saved):
     def encode(self, rows: Rows, group: Places) -> Scores:
         """Return the rows' standard scores."""
         if self.related is None:
-            return self.alone.scores(rows, group)
+            return self.damped(self.alone.scores(rows, group))
         scores = self.related.scores(rows, group)
         if len(gaps := np.flatnonzero(np.isnan(scores))):
             scores[gaps] = self.alone.scores(rows.take(gaps), group[gaps])
-        return scores
+        return self.damped(scores)
+
+    def damped(self, scores: Scores) -> Scores:
+        """Shorten a predictor's tails. If it alone is wrong, the relation already shows that."""
+        return _DAMPING * np.arcsinh(scores / _DAMPING) if self.predicts else scores
 
 
 def learn_numbers(
@@ -123,6 +130,7 @@ def learn_numbers(
     relations = find_relations(sample, sampled, ratios)
     for at, prior in priors.items():
         number = GroupedNumber(_baseline([at], [knees[at]], []))
+        number.predicts = any(at in relation.predictors for relation in relations.values())
         scores = number.alone.learn(rows, members, prior, threads)
         if relation := relations.get(at):
             related = _baseline([at, *relation.predictors], relation.knees, relation.slopes)
@@ -130,7 +138,7 @@ def learn_numbers(
                 number.related, alone = related, scores
                 scores = related.learn(rows, members, given, threads)
                 np.copyto(scores, alone, where=np.isnan(scores))
-        yield number, scores
+        yield number, number.damped(scores)
 
 
 def _baseline(features: list[int], knees: Any, slopes: Any) -> Baseline:
