@@ -1,7 +1,7 @@
 """The default detector."""
 
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from isogrove.detectors.dense.detector import ScaledDetector
 from isogrove.detectors.dense.standardizer import Standardizer
 from isogrove.detectors.forest.features import describe
 from isogrove.table import Rows
+
+if TYPE_CHECKING:
+    import onnx
 
 _TRIMMED_ROWS = 4096
 _NOVELTY_ROWS = 8192  # a search among them takes about a microsecond
@@ -62,6 +65,17 @@ class AutoDetector(ScaledDetector):
             if scores is not None:
                 return scores
         return super().anomaly_score(X)
+
+    def to_onnx(self, dtype: Any = np.float64) -> "onnx.ModelProto":
+        """Return an ONNX model whose outputs are ``anomaly_score`` and ``is_anomaly``.
+
+        It takes a matrix ``X`` of ``dtype``, float64 or float32. With text or date columns, each
+        column is an input of its own name.
+        """
+        from isogrove.detectors.auto.exporting import export
+
+        self._check_exportable("ONNX")
+        return export(self._model, self.schema_, self.threshold_, dtype, self.bad_cells)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

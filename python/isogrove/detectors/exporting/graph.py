@@ -135,11 +135,11 @@ class Graph:
         """
 
         def step(_: Tensor, go: Tensor, x: Tensor, rest: Tensor, direction: Tensor) -> list[Tensor]:
-            tiny = 1e-290  # keeps a row that is solved from dividing 0 by 0
-            image, before = multiply(direction), (rest * rest).sum() + tiny
-            length = before / ((direction * image).sum() + tiny)
+            tiny = 1e-200  # keeps a row that is solved from dividing 0 by 0
+            image, before = multiply(direction), (rest * rest).sum()
+            length = before / self("Max", (direction * image).sum(), tiny)
             rest = rest - length * image
-            turned = rest + (rest * rest).sum() / before * direction
+            turned = rest + (rest * rest).sum() / self("Max", before, tiny) * direction
             return [self("Identity", go), x + length * direction, rest, turned]
 
         state = [TensorProto.BOOL, *[TensorProto.DOUBLE] * 3]
@@ -171,10 +171,10 @@ class Graph:
         """The graph of a loop. It may use any tensor from outside the loop."""
 
         def declare(tensors: list[Tensor], kinds: Sequence[int]) -> list[Any]:
-            pairs = zip(tensors, kinds, strict=True)
-            scalars = (TensorProto.INT64, TensorProto.BOOL)  # a loop's counter and condition
-            describe = helper.make_tensor_value_info
-            return [describe(x.name, kind, [] if kind in scalars else None) for x, kind in pairs]
+            # Doubles are matrices. The rest are a loop's counter and condition.
+            shapes = [[None, None] if kind == TensorProto.DOUBLE else [] for kind in kinds]
+            names = [tensor.name for tensor in tensors]
+            return list(map(helper.make_tensor_value_info, names, kinds, shapes))
 
         outer, self._nodes = self._nodes, []
         inputs = [self._fresh("argument") for _ in takes]

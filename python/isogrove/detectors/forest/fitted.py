@@ -57,15 +57,15 @@ class FittedForest(Detector):
         return self._forest.baseline()
 
     def to_onnx(self, dtype: Any = np.float64) -> "onnx.ModelProto":
-        """Return an ONNX model that takes a matrix ``X`` of ``dtype``, float64 or float32.
+        """Return an ONNX model whose outputs are ``anomaly_score`` and ``is_anomaly``.
 
-        Its outputs are ``anomaly_score`` and ``is_anomaly``. A forest with text or date columns
-        is refused, since one matrix cannot hold them.
+        It takes a matrix ``X`` of ``dtype``, float64 or float32. With text or date columns, each
+        column is an input of its own name.
         """
         from isogrove.detectors.forest.exporting import export
 
         self._check_exportable("ONNX")
-        return export(self._forest, self.schema_, self.threshold_, np.dtype(dtype))
+        return export(self._forest, self.schema_, self.threshold_, dtype)
 
     def c_handle(self) -> Any:
         """Return a copy of the fitted forest for Cython's ``isogrove.capi.borrow``."""
