@@ -67,6 +67,20 @@ std::size_t normal_count(const std::vector<double>& sorted, ScoreScale scale) {
   return n;
 }
 
+// How many of the sorted scores are left when anomalies that overlap the normal rows are taken off.
+// Those make the tail heavier than exponential. So may the normal rows themselves, and therefore
+// no more go than half of the rate.
+std::size_t light_tail_count(const std::vector<double>& sorted, double rate, ScoreScale scale) {
+  const auto n = static_cast<double>(sorted.size());
+  const double start = distance_of(at(sorted, 0.8 * (n - 1)), scale);
+  const double mean = (start - distance_of(at(sorted, 0.5 * (n - 1)), scale)) / std::log(2.5);
+  if (!(mean > 0)) return sorted.size();
+  const double fence = score_of(start + mean * std::log(std::max(0.2 / rate, 1.0)), scale);
+  const auto most = static_cast<std::ptrdiff_t>(rate / 2 * n);
+  return static_cast<std::size_t>(std::upper_bound(sorted.end() - most, sorted.end(), fence) -
+                                  sorted.begin());
+}
+
 // The score that a share `rate` of new ones pass. The k-th of n is passed by 1 - k / (n + 1) of
 // them. Where n is too small for that to reach the rate, an exponential tail goes on from the top.
 double upper_quantile(const std::vector<double>& sorted, double rate, ScoreScale scale) {
@@ -101,7 +115,10 @@ double threshold_for(std::vector<double> scores, const Alarms& alarms, ScoreScal
     throw std::invalid_argument("a threshold needs at least one score, and none below 0 or NaN");
   }
   std::sort(scores.begin(), scores.end());
-  if (!alarms.novelty) scores.resize(normal_count(scores, scale));
+  if (!alarms.novelty) {
+    scores.resize(normal_count(scores, scale));
+    scores.resize(light_tail_count(scores, alarms.rate, scale));
+  }
   return upper_quantile(scores, alarms.rate, scale);
 }
 
