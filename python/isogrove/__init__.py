@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from isogrove.detectors.covariance import GaussianDetector as GaussianDetector
     from isogrove.detectors.covariance import MCDDetector as MCDDetector
     from isogrove.detectors.covariance import PCADetector as PCADetector
+    from isogrove.detectors.feedback import FeedbackDetector as FeedbackDetector
     from isogrove.detectors.forest import IsolationForest as IsolationForest
     from isogrove.detectors.neighbors import NeighborsDetector as NeighborsDetector
     from isogrove.detectors.svm import OneClassSVMDetector as OneClassSVMDetector
@@ -39,6 +40,7 @@ _HOMES = {
     "AutoencoderDetector": "detectors.autoencoder",
     "Detector": "detectors.base",
     "EpisodeRules": "series.episodes",
+    "FeedbackDetector": "detectors.feedback",
     "GaussianDetector": "detectors.covariance",
     "InputError": "errors",
     "IsolationForest": "detectors.forest",
@@ -57,6 +59,7 @@ _KINDS = {
     "arima": "ARIMADetector",
     "auto": "AutoDetector",
     "autoencoder": "AutoencoderDetector",
+    "feedback": "FeedbackDetector",
     "forest": "IsolationForest",
     "gaussian": "GaussianDetector",
     "mcd": "MCDDetector",

@@ -47,6 +47,7 @@ def models(rng):
         "autoencoder": ig.AutoencoderDetector((3,), epochs=2),
         "neighbors": ig.NeighborsDetector(),
         "auto": ig.AutoDetector(),
+        "feedback": ig.FeedbackDetector(),
         "auto-novelty": ig.AutoDetector(novelty=True),
     }.items():
         model.set_params(random_state=0).fit(train).calibrate(table(9, rng))

@@ -12,6 +12,7 @@ namespace {
 constexpr double kMostApart = 0.2;
 // Scores stand apart if the tail of those below accounts for at most this share of them.
 constexpr double kFalseDiscoveryRate = 0.01;
+constexpr double kMostRates = 1.5;    // the most of the remaining scores that lie above the cut
 constexpr double kTailStart = 0.995;  // the quantile from which that tail is extended
 
 void check_rate(double rate) {
@@ -67,18 +68,13 @@ std::size_t normal_count(const std::vector<double>& sorted, ScoreScale scale) {
   return n;
 }
 
-// How many of the sorted scores are left when anomalies that overlap the normal rows are taken off.
-// Those make the tail heavier than exponential. So may the normal rows themselves, and therefore
-// no more go than half of the rate.
-std::size_t light_tail_count(const std::vector<double>& sorted, double rate, ScoreScale scale) {
-  const auto n = static_cast<double>(sorted.size());
-  const double start = distance_of(at(sorted, 0.8 * (n - 1)), scale);
-  const double mean = (start - distance_of(at(sorted, 0.5 * (n - 1)), scale)) / std::log(2.5);
-  if (!(mean > 0)) return sorted.size();
-  const double fence = score_of(start + mean * std::log(std::max(0.2 / rate, 1.0)), scale);
-  const auto most = static_cast<std::ptrdiff_t>(rate / 2 * n);
-  return static_cast<std::size_t>(std::upper_bound(sorted.end() - most, sorted.end(), fence) -
-                                  sorted.begin());
+// The score that a share `rate` would pass, if the tail were exponential from the median on.
+double light_tail_quantile(const std::vector<double>& sorted, double rate, ScoreScale scale) {
+  const auto last = static_cast<double>(sorted.size() - 1);
+  const double start = distance_of(at(sorted, 0.8 * last), scale);
+  const double mean = (start - distance_of(at(sorted, 0.5 * last), scale)) / std::log(2.5);
+  if (!(mean > 0)) return sorted.back();
+  return score_of(start + mean * std::log(std::max(0.2 / rate, 1.0)), scale);
 }
 
 // The score that a share `rate` of new ones pass. The k-th of n is passed by 1 - k / (n + 1) of
@@ -115,11 +111,13 @@ double threshold_for(std::vector<double> scores, const Alarms& alarms, ScoreScal
     throw std::invalid_argument("a threshold needs at least one score, and none below 0 or NaN");
   }
   std::sort(scores.begin(), scores.end());
-  if (!alarms.novelty) {
-    scores.resize(normal_count(scores, scale));
-    scores.resize(light_tail_count(scores, alarms.rate, scale));
-  }
-  return upper_quantile(scores, alarms.rate, scale);
+  if (alarms.novelty) return upper_quantile(scores, alarms.rate, scale);
+  scores.resize(normal_count(scores, scale));
+  // Anomalies that overlap the normal rows make the tail heavy. The normal rows' own tail may be
+  // heavy too, so this can lower the cut only a little.
+  const double lowest = upper_quantile(scores, kMostRates * alarms.rate, scale);
+  return std::min(upper_quantile(scores, alarms.rate, scale),
+                  std::max(lowest, light_tail_quantile(scores, alarms.rate, scale)));
 }
 
 }  // namespace isogrove
