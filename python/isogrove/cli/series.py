@@ -96,7 +96,7 @@ def _judge(args: SeriesOptions, detector: Any, points: FileSeries, rules: Episod
         if not args.state:
             return Judged([inspect(everything)])
         new = detector.is_new(points.frame, times=points.times)
-        if old := len(new) - np.count_nonzero(new):
+        if old := int(np.count_nonzero(~new)):
             note(f"gave the score 0 to {counted(old, 'row')} from before this run")
         return Judged([inspect(everything[new], update=True)])
     training = _training_rows(args, points)

@@ -110,7 +110,7 @@ def read_series(file: TableFile, args: SeriesOptions, detector: Any) -> FileSeri
                 clock = reader(clocks[0], "time", None).read(columns[clocks[0]])[0]
                 assert isinstance(clock, cells.Times)
                 stamps = Stamps(stamps.values + clock.microseconds(), True)
-            mixed = not by and not schema and len(file.names) > len(watched) + 1
+            mixed = not by and not schema and len(file.names) > 2
             rows = _in_time_order(stamps.values, time, mixed)
             times = stamps.values[rows]
             if stamps.dated:

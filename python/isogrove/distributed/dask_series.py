@@ -11,7 +11,7 @@ with needs("dask"):
     import dask.dataframe as dd
     import pandas as pd
     from dask.base import compute
-    from dask.dataframe.utils import make_meta
+    from dask.dataframe.dispatch import make_meta
     from dask.delayed import delayed
 
 _NAME, _PART, _ROW = "anomaly_score", "__isogrove_partition", "__isogrove_row"

@@ -42,7 +42,7 @@ def fit(detector: S, data: Any, chosen: list[Any]) -> S:
     new.series_ = {key: one for part in _some(parts) for key, one in part.series_.items()}
     check_series_count(len(new.series_))
     new.schema_ = parts[0].schema_
-    detector.__dict__ = vars(new)
+    detector.__dict__ = new.__dict__
     return detector
 
 

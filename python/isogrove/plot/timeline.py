@@ -111,7 +111,7 @@ def sensors(
     panels = _stacked(ax, [2 if width == 1 else 1.3] * len(shown) + [1])
     x = _positions(panels[-1], times, count)
     same_length(found=count, times=len(x))
-    spans = [] if found.episodes is None else found.episodes[found.episodes["end_row"] >= 0]
+    spans: Any = [] if found.episodes is None else found.episodes[found.episodes["end_row"] >= 0]
     order = np.argsort(x, kind="stable")
     # So that an episode of one point shows, each is at least this wide.
     least = (x.max() - x.min()) / _STRIPS
@@ -170,7 +170,7 @@ def _expected_band(ax: Axes, x: Floats, expected: Floats, band: Floats) -> None:
 
 def _shade(ax: Axes, bars: list[tuple[float, float]], blamed: list[bool]) -> None:
     colours = [to_rgba(ANOMALY, 0.28 if own else 0.08) for own in blamed]
-    style = {"color": colours, "linewidth": 0.5, "transform": ax.get_xaxis_transform()}
+    style: Any = {"color": colours, "linewidth": 0.5, "transform": ax.get_xaxis_transform()}
     ax.broken_barh(bars, (0, 1), zorder=0, **style)
 
 

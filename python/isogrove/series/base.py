@@ -6,6 +6,7 @@ from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -140,7 +141,7 @@ class SeriesBase(BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
             (new,) = self._each(given, lambda _, points: self._unfitted()._learn(points))
         new.schema_ = given.schema
         # A fit that fails or is interrupted must leave the earlier model whole.
-        self.__dict__ = vars(new)
+        self.__dict__ = new.__dict__
         return self
 
     def anomaly_score(self, y: Any, *, times: Any = None) -> Floats:
@@ -213,7 +214,7 @@ class SeriesBase(BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
         for key, state in vars(self).get("series_", {}).items():
             one = self._unfitted(by=None, n_jobs=1)
             scope = Scope({"d": len(self.schema_.formats)}, lambda _: type(self))
-            vars(one).update(load_fields(type(self), state, scope, f"model.series[{key}]"))
+            one.__dict__.update(load_fields(type(self), state, scope, f"model.series[{key}]"))
             one._require(self._of_one)
             self.series_[key] = one
 
@@ -243,7 +244,7 @@ class SeriesBase(BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
         new = object.__new__(type(self))
         learned = {field.attribute for field in self._saved_fields.values()}
         kept = {k: v for k, v in vars(self).items() if k not in learned and not k.endswith("_")}
-        vars(new).update(kept | changes)
+        new.__dict__.update(kept | changes)
         return new
 
     def _each(self, given: Input, work: Callable[[Key, Points], T]) -> list[T]:
@@ -329,7 +330,7 @@ class SeriesBase(BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
         """Judge one series, and leave the detector as it was."""
         clock = copy.copy(self.clock_)
         clock.rewind()
-        return self._verdicts(points, clock, lambda *grid: self._judge(*grid, detail))
+        return self._verdicts(points, clock, partial(self._judge, detail=detail))
 
     def _judged(
         self, key: Key, points: Points, detail: bool, update: bool

@@ -3,6 +3,7 @@
 import copy
 from abc import abstractmethod
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -93,7 +94,7 @@ class ResumableSeries(SeriesBase):
     ) -> Findings:
         """Judge the next points of each series, and take them in."""
         if self.by:
-            waiting = vars(self).setdefault("waiting_", {})
+            waiting = self.__dict__.setdefault("waiting_", {})
             if len(self.series_) + len(waiting) + len(given.series) > MOST_SERIES:
                 check_series_count(len({*self.series_, *waiting, *given.series}))
             # A stamp of the wrong kind must be refused before any series has moved on.
@@ -150,7 +151,7 @@ class ResumableSeries(SeriesBase):
         return one, Verdicts.joined(count, [(np.arange(count - (total - start), count), rest)])
 
     def _onward(self, points: Points, detail: bool) -> Verdicts:
-        found = self._verdicts(points, self.clock_, lambda *grid: self._resume(*grid, detail))
+        found = self._verdicts(points, self.clock_, partial(self._resume, detail=detail))
         self.seen_ = getattr(self, "seen_", None) or Seen()
         self.seen_.add(points)
         return found

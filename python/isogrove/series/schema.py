@@ -178,7 +178,8 @@ def _matched(
 
 def _split(keys: list[Column]) -> tuple[Indices, list[Key]]:
     """Give each row the number of its series, and each series its key, as text."""
-    codes, found = None, [()]
+    codes: Indices | None = None
+    found: list[Key] = [()]
     for column in keys:
         if isinstance(column, Texts):
             own, labels = column.codes, [label.strip() for label in column.labels]
