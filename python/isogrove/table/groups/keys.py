@@ -65,8 +65,10 @@ def key_texts(frame: Frame, position: int, column: Column) -> Texts:
 
 def _codes(frame: Frame, position: int) -> NDArray[Any]:
     column = frame.read(position)
-    codes = _whole_numbers(column.values) if isinstance(column, Numbers) else None
-    if codes is None or getattr(column, "style", ""):
+    codes = None
+    if isinstance(column, Numbers) and not column.style:
+        codes = _whole_numbers(column.values)
+    if codes is None:
         texts = key_texts(frame, position, column)
         if texts.arrow is None:
             codes = _core.cell_codes(texts.labels)[texts.codes]

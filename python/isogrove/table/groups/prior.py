@@ -11,6 +11,7 @@ from isogrove._types import Floats
 from isogrove.table.groups.keys import Members
 from isogrove.table.ratios import to_ratio_scale
 
+_BLOCK = 16_384  # values whose temporaries stay in the cache
 _POWERS = (1.0, 0.75, 0.5, 0.25)
 _WILD = 4.25  # times the 90th percentile of the sizes: 7 deviations of a bell curve
 _TAIL = 0.997  # the quantile of the deviations that the spreads should predict
@@ -30,8 +31,13 @@ class Prior(NamedTuple):
 
 def on_scale(values: NDArray[Any], knee: float) -> Floats:
     """Return values on the ratio scale of ``knee``, or as they are if that is 0."""
-    values = values.astype(np.float64, copy=False)
-    return np.where(np.isinf(values), values, to_ratio_scale(values, knee)) if knee else values
+    if not knee:
+        return values.astype(np.float64, copy=False)
+    scaled = values.astype(np.float64)
+    for start in range(0, len(scaled), _BLOCK):
+        block = scaled[start : start + _BLOCK]
+        np.copyto(block, to_ratio_scale(block, knee), where=np.isfinite(block))
+    return scaled
 
 
 def deviations(values: Floats, members: Members) -> Floats:

@@ -96,7 +96,8 @@ def categories(category: GroupedCategory, cases: Cases, sizes: Places) -> list[V
 
 
 def _outside(values: Floats, ends: Floats) -> Flags:
-    return np.logical_or(values < ends[0], values > ends[1])
+    outside: Flags = (values < ends[0]) | (values > ends[1])
+    return outside
 
 
 def _rounded(values: Floats, ends: Floats, whole: bool) -> Floats:
