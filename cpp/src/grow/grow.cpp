@@ -28,14 +28,6 @@ void check_renewal(const Model& earlier, const Table& table, const Options& opti
               kMaxTrees);
 }
 
-const Kernel& active_kernel() {
-#ifdef ISOGROVE_X86
-  if (platform::active_isa() == platform::Isa::avx512) return kAvx512;
-  if (platform::active_isa() == platform::Isa::avx2) return kAvx2;
-#endif
-  return kPortable;
-}
-
 template <class Sample>
 void add_trees(Model& model, const Table& table, const Population& population,
                const std::vector<std::uint32_t>& varying, const Options& options, const Run& run) {
@@ -60,6 +52,14 @@ void add_trees(Model& model, const Table& table, const Population& population,
 }
 
 }  // namespace
+
+const Kernel& active_kernel() {
+#ifdef ISOGROVE_X86
+  if (platform::active_isa() == platform::Isa::avx512) return kAvx512;
+  if (platform::active_isa() == platform::Isa::avx2) return kAvx2;
+#endif
+  return kPortable;
+}
 
 Options resolved(Options options, const Table& table, const Population& population) {
   validate(table);

@@ -23,6 +23,20 @@ struct Range {
   float high;
 };
 
+/// For each column of a table, its least and greatest value so far. `poison` is 0 until a value is
+/// not finite, and then NaN.
+template <class T>
+struct Bounds {
+  T* low;
+  T* high;
+  T* poison;
+};
+
+/// Widens the bounds to hold `count` rows of a table whose rows are each contiguous.
+template <class T>
+using Widen = void (*)(const Table& table, const std::size_t* rows, std::size_t count,
+                       Bounds<T> bounds);
+
 struct Kernel {
   /// Writes the members' staged values. `rows` has the table's row for each position.
   void (*stage)(const Column& column, const Strip& strip, const std::size_t* rows, Members members,
@@ -31,10 +45,14 @@ struct Kernel {
   /// Sends each member left if its value is below the cut, and else right. Returns how many left.
   std::uint32_t (*partition)(Members members, const float* values, float cut, std::uint32_t* left,
                              std::uint32_t* right);
+  Widen<float> widen_floats;
+  Widen<double> widen_doubles;
 };
 
 extern const Kernel kPortable;
 extern const Kernel kAvx2;
 extern const Kernel kAvx512;
+
+const Kernel& active_kernel();
 
 }  // namespace isogrove::grow

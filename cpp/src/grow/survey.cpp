@@ -5,6 +5,7 @@
 #include <mutex>
 #include <numeric>
 
+#include "grow/kernel.hpp"
 #include "model/cells.hpp"
 #include "model/staging.hpp"
 #include "platform/threads.hpp"
@@ -38,7 +39,7 @@ namespace {
 constexpr std::size_t kChunk = 256;
 constexpr std::size_t kFirstRound = 2048;
 
-// Minima and maxima of N columns, or of N interleaved parts of one, kept in vector registers.
+// Minima and maxima of N interleaved parts of a column, kept in vector registers.
 // `poison` is NaN once a value was not finite, and then the cells are read again one by one.
 template <class T, std::size_t N>
 struct Lanes {
@@ -90,35 +91,32 @@ void add_column(const Strip& strip, const std::size_t* rows, std::size_t count, 
   });
 }
 
-template <class T, std::size_t N>
-void add_rows(const Table& table, const std::size_t* rows, std::size_t count, Extent* extents) {
-  for (std::size_t start = 0; start < table.columns; start += N) {
-    const std::size_t first = std::min(start, table.columns - N);
-    const char* base = advanced(table.values.data, first, sizeof(T));
-    Lanes<T, N> lanes;
-    for (std::size_t i = 0; i < count; ++i) {
-      const char* row = advanced(base, rows[i], table.values.stride);
-      prefetch(row + 128);
-      lanes.add([&](std::size_t k) { return element<T>(row, k); });
-    }
-    for (std::size_t k = 0; k < N; ++k) {
-      Extent& extent = extents[first + k];
-      if (!lanes.finish(k, extent)) add_cells(strip_of(table, first + k), rows, count, extent);
+using Open = std::vector<std::uint32_t>;  // the columns that are still being read
+
+template <class T>
+void add_rows(Widen<T> widen, const Table& table, const Open& open, const std::size_t* rows,
+              std::size_t count, Extent* extents) {
+  std::vector<T> low(table.columns, std::numeric_limits<T>::max());
+  std::vector<T> high(table.columns, std::numeric_limits<T>::lowest());
+  std::vector<T> poison(table.columns);
+  widen(table, rows, count, {low.data(), high.data(), poison.data()});
+  for (const std::uint32_t j : open) {
+    if (poison[j] == 0) {
+      extents[j].add(Extent{low[j], high[j]});
+    } else {
+      add_cells(strip_of(table, j), rows, count, extents[j]);
     }
   }
 }
 
-using Open = std::vector<std::uint32_t>;  // the columns that are still being read
-
 void add_dense(const Table& table, const Open& open, const std::size_t* rows, std::size_t count,
                Extent* extents) {
-  const bool most = 4 * open.size() > table.columns;
-  if (most && has_rows_of<float>(table) && table.columns >= 16) {
-    add_rows<float, 16>(table, rows, count, extents);
-  } else if (most && has_rows_of<float>(table) && table.columns >= 4) {
-    add_rows<float, 4>(table, rows, count, extents);
-  } else if (most && has_rows_of<double>(table) && table.columns >= 8) {
-    add_rows<double, 8>(table, rows, count, extents);
+  // One open column in sixteen already brings most of a row's cache lines in.
+  const bool whole = open.size() >= 4 && 16 * open.size() > table.columns;
+  if (whole && has_rows_of<float>(table)) {
+    add_rows(active_kernel().widen_floats, table, open, rows, count, extents);
+  } else if (whole && has_rows_of<double>(table)) {
+    add_rows(active_kernel().widen_doubles, table, open, rows, count, extents);
   } else {
     for (const std::uint32_t j : open) add_column(strip_of(table, j), rows, count, extents[j]);
   }

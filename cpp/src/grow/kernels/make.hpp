@@ -54,10 +54,39 @@ std::uint32_t partition(Members members, const float* values, float cut, std::ui
   return static_cast<std::uint32_t>(below);
 }
 
+// Four rows at a time, while whole rows further on are fetched: memory serves a row's lines soonest
+// when they are asked for together.
+template <class T>
+void widen(const Table& table, const std::size_t* rows, std::size_t count, Bounds<T> bounds) {
+  constexpr std::size_t kAhead = 8;
+  const std::size_t width = table.columns;
+  const auto row = [&](std::size_t i) {
+    return advanced(table.values.data, rows[least(i, count - 1)], table.values.stride);
+  };
+  const std::size_t fetched = least<std::size_t>(width * sizeof(T), 2048);
+  for (std::size_t i = 0; i < count; i += 4) {
+    for (std::size_t k = i + kAhead; k < least(i + kAhead + 4, count); ++k) {
+      for (std::size_t at = 0; at < fetched; at += 64) prefetch(row(k) + at);
+      prefetch(row(k) + fetched - 1);
+    }
+    const char* const four[] = {row(i), row(i + 1), row(i + 2), row(i + 3)};
+#pragma omp simd
+    for (std::size_t j = 0; j < width; ++j) {
+      const T a = element<T>(four[0], j);
+      const T b = element<T>(four[1], j);
+      const T c = element<T>(four[2], j);
+      const T d = element<T>(four[3], j);
+      bounds.low[j] = least(bounds.low[j], least(least(a, b), least(c, d)));
+      bounds.high[j] = greatest(bounds.high[j], greatest(greatest(a, b), greatest(c, d)));
+      bounds.poison[j] += ((a - a) + (b - b)) + ((c - c) + (d - d));
+    }
+  }
+}
+
 template <class Ops>
 constexpr Kernel make_kernel() {
   static_assert(Ops::kLanes <= kSlack);
-  return {stage<Ops>, Ops::range, partition<Ops>};
+  return {stage<Ops>, Ops::range, partition<Ops>, widen<float>, widen<double>};
 }
 
 }  // namespace
