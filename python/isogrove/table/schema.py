@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,6 +17,7 @@ from isogrove.table.arrays import MAX_COLUMNS
 from isogrove.table.features import BadCells, Feature
 from isogrove.table.frames import Frame
 from isogrove.table.inputs import as_frame, open_table
+from isogrove.table.one_row import RowEncoder
 from isogrove.table.ranges import Usual, sample_columns
 from isogrove.table.reasons import Cause, Clauses, Reasons, write_reasons
 from isogrove.table.rows import Rows
@@ -103,6 +105,8 @@ class Schema(Saved):
 
     def encode(self, X: Any, owner: str, bad_cells: str = "raise") -> Rows:
         """Encode a table with the training table's columns; ``owner`` is named in errors."""
+        if type(X) is dict and self.names and (row := self._row_encoder.encode(X, bad_cells)):
+            return row
         table = open_table(X)
         if self.plain:
             if isinstance(table, Rows):
@@ -142,6 +146,10 @@ class Schema(Saved):
     def causes(self, X: Any, blame: Floats, top: int) -> list[Cause]:
         """Return the same reasons, each with its first column and the kind of cause."""
         return self._reasons(X, blame, top).causes(lambda source: self._number(source).name)
+
+    @cached_property
+    def _row_encoder(self) -> RowEncoder:
+        return RowEncoder(self.features)
 
     def _title(self, source: int) -> str:
         """A column's name, as a reason writes it."""
