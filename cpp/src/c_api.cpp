@@ -3,15 +3,24 @@
 #include <cstdio>
 #include <cstring>
 #include <new>
+#include <variant>
 
+#include "isogrove/auto_detector.hpp"
 #include "isogrove/forest.hpp"
 #include "isogrove/isogrove.h"
 
+using isogrove::AutoDetector;
 using isogrove::Forest;
 using isogrove::Table;
 
-struct isogrove_forest : Forest {
-  explicit isogrove_forest(Forest forest) : Forest(std::move(forest)) { prepare(); }
+// The handle of either detector. Their classes have the same members.
+struct isogrove_forest {
+  explicit isogrove_forest(Forest forest) : detector(std::move(forest)) {
+    std::get<Forest>(detector).prepare();
+  }
+  explicit isogrove_forest(AutoDetector automatic) : detector(std::move(automatic)) {}
+
+  std::variant<Forest, AutoDetector> detector;
 };
 
 namespace {
@@ -47,6 +56,24 @@ template <class T>
 T* given(T* pointer, const char* name) {
   if (pointer == nullptr) throw std::invalid_argument(std::string(name) + " is NULL");
   return pointer;
+}
+
+template <class Handle, class Call>
+decltype(auto) with_detector(Handle* forest, const Call& call) {
+  auto& either = given(forest, "forest")->detector;
+  if (auto* trees = std::get_if<Forest>(&either)) return call(*trees);
+  return call(*std::get_if<AutoDetector>(&either));
+}
+
+isogrove_forest loaded(std::string_view bytes) {
+  isogrove::Sections sections = isogrove::unpack(bytes);
+  if (sections.count("auto") != 0)
+    return isogrove_forest(AutoDetector::from_sections(std::move(sections)));
+  return isogrove_forest(Forest::from_sections(std::move(sections)));
+}
+
+std::string packed(const isogrove_forest* forest) {
+  return isogrove::pack(with_detector(forest, [](auto& detector) { return detector.sections(); }));
 }
 
 template <class Make>
@@ -89,20 +116,23 @@ isogrove_status fit(const Table& table, const isogrove_options* asked, isogrove_
 isogrove_status score(const isogrove_forest* forest, const Table& table, int threads,
                       double* scores) {
   return guarded([&] {
-    given(forest, "forest")
-        ->score(table, table.rows > 0 ? given(scores, "scores") : scores, {threads, {}});
+    with_detector(forest, [&](auto& detector) {
+      detector.score(table, table.rows > 0 ? given(scores, "scores") : scores, {threads, {}});
+    });
   });
 }
 
 const isogrove::Feature* feature_at(const isogrove_forest* forest, size_t feature) {
-  return forest != nullptr && feature < forest->features.size() ? &forest->features[feature]
-                                                                : nullptr;
+  if (forest == nullptr) return nullptr;
+  return with_detector(forest, [&](auto& detector) {
+    return feature < detector.features.size() ? &detector.features[feature] : nullptr;
+  });
 }
 
 const isogrove::Feature& described(const isogrove_forest* forest, size_t feature) {
   const isogrove::Feature* found = feature_at(given(forest, "forest"), feature);
   if (found == nullptr)
-    throw std::invalid_argument("the forest has no named feature " + std::to_string(feature));
+    throw std::invalid_argument("the model has no named feature " + std::to_string(feature));
   return *found;
 }
 
@@ -127,27 +157,27 @@ isogrove_status isogrove_fit_float(const float* table, size_t rows, size_t colum
 }
 
 isogrove_status isogrove_load(const char* path, isogrove_forest** forest) {
-  return create(forest, [&] { return Forest::load(std::filesystem::u8path(given(path, "path"))); });
+  return create(forest, [&] {
+    return loaded(isogrove::read_file(std::filesystem::u8path(given(path, "path"))));
+  });
 }
 
 isogrove_status isogrove_load_memory(const void* bytes, size_t size, isogrove_forest** forest) {
-  return create(forest, [&] {
-    return Forest::from_sections(
-        isogrove::unpack({static_cast<const char*>(given(bytes, "bytes")), size}));
-  });
+  return create(forest,
+                [&] { return loaded({static_cast<const char*>(given(bytes, "bytes")), size}); });
 }
 
 void isogrove_free(isogrove_forest* forest) { delete forest; }
 
 isogrove_status isogrove_save(const isogrove_forest* forest, const char* path) {
   return guarded(
-      [&] { given(forest, "forest")->save(std::filesystem::u8path(given(path, "path"))); });
+      [&] { isogrove::write_file(std::filesystem::u8path(given(path, "path")), packed(forest)); });
 }
 
 isogrove_status isogrove_save_memory(const isogrove_forest* forest, void* buffer, size_t capacity,
                                      size_t* size) {
   return guarded([&] {
-    const std::string bytes = isogrove::pack(given(forest, "forest")->sections());
+    const std::string bytes = packed(forest);
     *given(size, "size") = bytes.size();
     if (buffer == nullptr) return;
     if (capacity < bytes.size()) {
@@ -176,25 +206,28 @@ isogrove_status isogrove_score_row(const isogrove_forest* forest, const double* 
 isogrove_status isogrove_explain(const isogrove_forest* forest, const double* table, size_t rows,
                                  size_t columns, int threads, double* blame) {
   return guarded([&] {
-    given(forest, "forest")
-        ->explain(Table::matrix(table, rows, columns), rows > 0 ? given(blame, "blame") : blame,
-                  {threads, {}});
+    with_detector(forest, [&](auto& detector) {
+      detector.explain(Table::matrix(table, rows, columns),
+                       rows > 0 ? given(blame, "blame") : blame, {threads, {}});
+    });
   });
 }
 
 double isogrove_threshold(const isogrove_forest* forest) {
-  return forest != nullptr ? forest->threshold : std::nan("");
+  if (forest == nullptr) return std::nan("");
+  return with_detector(forest, [](auto& detector) { return detector.threshold; });
 }
 
 isogrove_status isogrove_set_threshold(isogrove_forest* forest, double threshold) {
   return guarded([&] {
     if (!std::isfinite(threshold)) throw std::invalid_argument("the threshold must be finite");
-    given(forest, "forest")->threshold = threshold;
+    with_detector(forest, [&](auto& detector) { detector.threshold = threshold; });
   });
 }
 
 size_t isogrove_n_features(const isogrove_forest* forest) {
-  return forest != nullptr ? forest->n_features() : 0;
+  if (forest == nullptr) return 0;
+  return with_detector(forest, [](auto& detector) { return detector.n_features(); });
 }
 
 const char* isogrove_feature_name(const isogrove_forest* forest, size_t feature) {

@@ -5,6 +5,7 @@
 #include "grow/grow.hpp"
 #include "io/bytes.hpp"
 #include "io/model_file.hpp"
+#include "io/other_model.hpp"
 #include "model/validate.hpp"
 #include "score/score.hpp"
 #include "state.hpp"
@@ -99,14 +100,10 @@ Sections Forest::sections() const {
 }
 
 Forest Forest::from_sections(Sections sections) {
-  if (sections.count("grouped forest") != 0) {
-    throw ModelFileError("the model was fitted with by=, and groups are scored only in Python");
-  }
   const auto model = sections.extract("forest");
+  if (!model) io::refuse_other_model(sections);
   const auto features = sections.extract("features");
-  if (!model || !features) {
-    throw ModelFileError("the model is not an isolation forest; other detectors load in Python");
-  }
+  if (!features) io::damaged("it has no features section");
   double threshold = 0;
   Forest forest(std::make_shared<State>(io::read_model(model.mapped(), threshold)));
   forest.threshold = threshold;

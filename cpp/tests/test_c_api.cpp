@@ -4,6 +4,7 @@
 #include <new>
 
 #include "check.hpp"
+#include "exercise_auto.hpp"
 #include "isogrove/isogrove.h"
 #include "tables.hpp"
 
@@ -54,6 +55,33 @@ TEST(c_saves_to_memory_and_loads_from_it) {
   CHECK(
       fails(isogrove_load_memory(bytes.data(), size - 1, &copy), ISOGROVE_BAD_MODEL, "truncated"));
   CHECK(copy == nullptr);
+}
+
+TEST(c_scores_an_auto_detectors_row_without_allocating_and_saves_it) {
+  for (const Sections& model : seed_auto_models()) {
+    std::string bytes = pack(model);
+    isogrove_forest* handle = nullptr;
+    CHECK(isogrove_load_memory(bytes.data(), bytes.size(), &handle) == ISOGROVE_OK);
+    const Handle owner(handle, isogrove_free);
+    const Matrix matrix = finite_awkward(100, isogrove_n_features(handle));
+    std::vector<double> expected(matrix.rows);
+    AutoDetector::from_sections(model).score(matrix.table(), expected.data());
+    const std::size_t before = allocations;
+    double score = 0;
+    for (std::size_t i = 0; i < matrix.rows; ++i) {
+      CHECK(isogrove_score_row(handle, matrix.row(i), 3, &score) == ISOGROVE_OK);
+      CHECK(score == expected[i]);
+    }
+    CHECK(allocations == before);
+
+    const double infinite[] = {0, HUGE_VAL, 0};
+    CHECK(fails(isogrove_score_row(handle, infinite, 3, &score), ISOGROVE_BAD_ARGUMENT,
+                "feature 1 of row 0 is infinite"));
+    CHECK(isogrove_set_threshold(handle, 7) == ISOGROVE_OK && isogrove_threshold(handle) == 7);
+    std::size_t size = 0;
+    CHECK(isogrove_save_memory(handle, bytes.data(), bytes.size(), &size) == ISOGROVE_OK);
+    CHECK(AutoDetector::from_sections(unpack(bytes)).threshold == 7);
+  }
 }
 
 TEST(c_turns_each_mistake_into_a_status_and_a_message) {

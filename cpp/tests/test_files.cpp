@@ -2,6 +2,7 @@
 
 #include "check.hpp"
 #include "exercise.hpp"
+#include "exercise_auto.hpp"
 #include "io/header.hpp"
 
 namespace isogrove::test {
@@ -37,9 +38,10 @@ TEST(every_truncation_and_flipped_byte_is_refused) {
   CHECK(refused("upgrade isogrove", std::string(whole).replace(8, 1, 1, '\2')));
 }
 
+constexpr std::uint32_t kWords[] = {0,          1,          2,          0x7F800000, 0xFF800000,
+                                    0x7FC00000, 0x7F7FFFFF, 0x80000000, 0x00800000, 0xFFFFFFFF};
+
 TEST(damage_behind_a_good_checksum_is_refused_or_scores_soundly) {
-  const std::uint32_t words[] = {0,          1,          2,          0x7F800000, 0xFF800000,
-                                 0x7FC00000, 0x7F7FFFFF, 0x80000000, 0x00800000, 0xFFFFFFFF};
   std::mt19937 random(0);
   int loaded = 0;
   int tried = 0;
@@ -49,11 +51,33 @@ TEST(damage_behind_a_good_checksum_is_refused_or_scores_soundly) {
       // After the first 18 bytes, fields are four bytes apart.
       const std::size_t at =
           2 + 4 * (random() % (std::min<std::size_t>(forest.size(), 999) / 4 - 1));
-      std::memcpy(&forest[at], &words[random() % std::size(words)], 4);
+      std::memcpy(&forest[at], &kWords[random() % std::size(kWords)], 4);
       loaded += exercise(forest, model["features"]) ? 1 : 0;
     }
   }
   CHECK(loaded > tried / 10 && loaded < tried * 9 / 10);
+}
+
+TEST(a_damaged_auto_detector_is_refused_or_scores_soundly) {
+  std::mt19937 random(0);
+  int loaded = 0;
+  int tried = 0;
+  for (const Sections& model : seed_auto_models()) {
+    CHECK(exercise_auto(model));
+    for (int trial = 0; trial < 400; ++trial, ++tried) {
+      Sections damaged = model;
+      std::string& bytes = damaged[trial % 2 == 0 ? "auto" : "scaler"];
+      std::memcpy(&bytes[random() % (bytes.size() - 3)], &kWords[random() % std::size(kWords)], 4);
+      loaded += exercise_auto(damaged) ? 1 : 0;
+    }
+  }
+  CHECK(loaded > tried / 10 && loaded < tried * 9 / 10);
+}
+
+TEST(each_class_names_the_one_that_loads_the_others_file) {
+  CHECK(refused("isogrove::AutoDetector::load", pack(seed_auto_models()[0])));
+  CHECK(throws<ModelFileError>("isogrove::Forest::load",
+                               [] { AutoDetector::from_sections(seed_models()[0]); }));
 }
 
 }  // namespace

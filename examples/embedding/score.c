@@ -1,4 +1,4 @@
-/* Scores rows with a forest that Python saved:  score MODEL < rows.csv
+/* Scores rows with a forest or an AutoDetector that Python saved:  score MODEL < rows.csv
  * Each line holds one cell for each feature, with no quoting; dates are seconds since 1970. */
 #include <isogrove/isogrove.h>
 #include <math.h>

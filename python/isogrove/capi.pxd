@@ -16,7 +16,7 @@ cdef extern from "isogrove/isogrove.h":
         ISOGROVE_FAILED
 
 
-# `handle` comes from IsolationForest.c_handle(). The forest lives as long as the handle does.
+# `handle` comes from c_handle() of an IsolationForest or AutoDetector, and keeps the model alive.
 cdef inline const isogrove_forest* borrow(object handle) except NULL:
     return <const isogrove_forest*> PyCapsule_GetPointer(handle, "isogrove_forest")
 

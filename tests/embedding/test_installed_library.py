@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import isogrove as ig
+from isogrove.cli import main
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples" / "embedding"
@@ -76,16 +77,30 @@ def test_outside_programs_give_pythons_bits(tmp_path, shared):
         )
 
     model = tmp_path / "model.isogrove"
-    forest = ig.IsolationForest(random_state=0).fit(payments(3000, 0))
-    forest.save(model)
-    fresh = payments(300, 1)
+    training, fresh = payments(3000, 0), payments(300, 1)
     fresh.loc[0, "city"] = "Atlantis"
     fresh.loc[1:3, "at"] = pd.to_datetime(["2024-03-03 03:00", "2031-01-01 12:00", None])
-    expected = np.column_stack([forest.anomaly_score(fresh), forest.is_anomaly(fresh)])
-    assert expected[0, 1]
-    for scorer in scorers:
-        found = np.loadtxt(call(scorer, model, text=as_lines(fresh, forest)).splitlines())
-        np.testing.assert_array_equal(found, expected)
+    training.to_csv(tmp_path / "training.csv", index=False)
+    makers = [
+        lambda: ig.IsolationForest(random_state=0).fit(training).save(model),
+        lambda: ig.AutoDetector(novelty=True).fit(training).save(model),
+        lambda: main(["fit", str(tmp_path / "training.csv"), "-o", str(model)]),
+    ]
+    for make in makers:
+        make()
+        detector = ig.load(model)
+        expected = np.column_stack([detector.anomaly_score(fresh), detector.is_anomaly(fresh)])
+        assert expected[:3, 1].any()
+        for scorer in scorers:
+            found = np.loadtxt(call(scorer, model, text=as_lines(fresh, detector)).splitlines())
+            np.testing.assert_array_equal(found, expected)
+
+    assert type(detector) is ig.AutoDetector
+    cells = detector.schema_.encode(fresh, "the test").dense()
+    text = " ".join(map(repr, cells.ravel().tolist()))
+    found = np.loadtxt(call(programs / "explain", model, text=text).splitlines())
+    np.testing.assert_array_equal(found[:, 0], expected[:, 0])
+    np.testing.assert_array_equal(detector.schema_.by_column(found[:, 1:]), detector.explain(fresh))
 
     score, threshold, *blame = map(float, call(programs / "fit", model).split())
     forest = ig.load(model)

@@ -11,7 +11,9 @@ from numpy.testing import assert_array_equal
 
 import isogrove as ig
 from isogrove import _core
+from isogrove.table import Rows
 
+RELEASED = Path(__file__).parents[1] / "format" / "v1"
 SIZE, POINTER = ctypes.c_size_t, ctypes.c_void_p
 X = 2 * np.random.default_rng(0).normal(size=(500, 2))
 
@@ -24,7 +26,7 @@ def address(capsule):
     )
 
 
-def in_c(path):
+def in_c(path, X=X):
     """The scores of X and the threshold, from isogrove_load_memory on the file's bytes."""
     forest, scores = _core.c_forest(path.read_bytes()), np.empty(len(X))
     score = ctypes.CFUNCTYPE(ctypes.c_int, POINTER, POINTER, SIZE, SIZE, ctypes.c_int, POINTER)(
@@ -39,7 +41,7 @@ def in_c(path):
 
 @pytest.mark.parametrize("parameters", [{}, {"split": "oblique", "contamination": 0.1}, None])
 def test_c_and_python_flag_the_same_rows(tmp_path, parameters):
-    path = Path(__file__).parents[1] / "format" / "v1" / "forest-stream.isogrove"
+    path = RELEASED / "forest-stream.isogrove"
     if parameters is not None:
         path = tmp_path / "model.isogrove"
         ig.IsolationForest(random_state=0, **parameters).fit(X / 2).save(path)
@@ -79,3 +81,33 @@ def test_a_newer_python_state_does_not_lock_c_out(tmp_path):
     with pytest.raises(ig.ModelFileError, match=r"format 99.*upgrade"):
         ig.load(path)
     assert_array_equal(in_c(path)[0], forest.anomaly_score(X))
+
+
+@pytest.mark.parametrize("name", ["auto", "auto-novelty"])
+def test_a_released_auto_detector_reaches_c_by_way_of_python(tmp_path, name):
+    released, path = RELEASED / f"{name}.isogrove", tmp_path / "model.isogrove"
+    with pytest.raises(RuntimeError, match=r"AutoDetector that isogrove 0\.1\.0 saved; open it"):
+        _core.c_forest(released.read_bytes())
+    detector = ig.load(released)
+    detector.save(path)
+    rows = np.random.default_rng(0).normal(size=(50, len(detector.schema_.features)))
+    scores, threshold = in_c(path, rows)
+    assert_array_equal(scores, detector._score(Rows(rows)))
+    assert threshold == detector.threshold_
+
+
+@pytest.mark.parametrize(
+    ("detector", "words"),
+    [
+        (ig.GaussianDetector(), 'kind "gaussian".*only in Python'),
+        (ig.AutoDetector(by="shop"), "by="),
+        (ig.IsolationForest(by="shop"), "by="),
+    ],
+)
+def test_c_names_a_model_that_it_cannot_take(tmp_path, detector, words):
+    path = tmp_path / "model.isogrove"
+    detector.fit({"shop": ["north", "south"] * 250, "a": X[:, 0]}).save(path)
+    with pytest.raises(RuntimeError, match=words):
+        _core.c_forest(path.read_bytes())
+    with pytest.raises(RuntimeError, match='kind "MCDDetector"'):
+        _core.c_forest((RELEASED / "mcd.isogrove").read_bytes())

@@ -10,6 +10,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+import isogrove as ig
+
 pytest.importorskip("Cython")
 
 MODULE = """
@@ -74,12 +76,15 @@ def test_a_nogil_loop_scores_a_python_model(forest, normal, python, tmp_path):
     narrow = normal(2000, 3).astype(np.float32)
     narrow[::9, 1] = np.nan
     X = narrow.astype(float)
-    model = forest().fit(X[:500])
-    handle, expected, flags = model.c_handle(), model.anomaly_score(X), model.is_anomaly(X)
-    out, blame = np.empty((2, 2000)), np.empty(X.shape)
-    assert user.tables(handle, X, narrow, out, blame) == (0, 0, 0)
-    assert_array_equal(out, [expected, expected])
-    assert_array_equal(blame, model.explain(X))
+    for model in (ig.AutoDetector(), ig.AutoDetector(novelty=True), forest()):
+        handle = model.fit(X[:500]).c_handle()
+        expected, flags = model.anomaly_score(X), model.is_anomaly(X)
+        out, blame = np.empty((2, 2000)), np.empty(X.shape)
+        assert user.tables(handle, X, narrow, out, blame) == (0, 0, 0)
+        assert_array_equal(out, [expected, expected])
+        assert_array_equal(blame, model.explain(X))
+        assert user.rows(handle, X, out[0]) == flags.sum()
+        assert_array_equal(out[0], expected)
 
     model.fit(X + 5)  # the handle has its own forest
     out = np.empty((4, 2000))

@@ -1,4 +1,4 @@
-// What one number of a row means, for a forest that was fitted on a frame.
+// What one number of a row means, for a model that was fitted on a frame.
 #pragma once
 
 #include <map>

@@ -1,5 +1,8 @@
 /* The stable C interface.
  *
+ * An isogrove_forest holds an isolation forest, or an AutoDetector that Python saved. Every call
+ * that takes one works on both, and "forest" below stands for either.
+ *
  * A table is row-major, with one number for each of the forest's features; NaN is a missing value.
  * No exception crosses this interface. Any number of threads may use a const forest at once. */
 #ifndef ISOGROVE_H
@@ -20,7 +23,7 @@ typedef struct isogrove_forest isogrove_forest;
 typedef enum isogrove_status {
   ISOGROVE_OK = 0,
   ISOGROVE_BAD_ARGUMENT = 1,
-  ISOGROVE_BAD_MODEL = 2, /* not a forest, or truncated, damaged or from a newer release */
+  ISOGROVE_BAD_MODEL = 2, /* only for Python, or truncated, damaged or from a newer release */
   ISOGROVE_FILE_ERROR = 3,
   ISOGROVE_NO_MEMORY = 4,
   ISOGROVE_FAILED = 5
@@ -72,7 +75,8 @@ ISOGROVE_API isogrove_status isogrove_save(const isogrove_forest* forest, const 
 ISOGROVE_API isogrove_status isogrove_save_memory(const isogrove_forest* forest, void* buffer,
                                                   size_t capacity, size_t* size);
 
-/* Writes a score in (0, 1] for each row; higher is stranger. `threads` is as in the options. */
+/* Writes a score for each row; higher is stranger. An isolation forest's are in (0, 1]. An
+ * AutoDetector's run from 0 up, and it refuses an infinite cell. `threads` is as in the options. */
 ISOGROVE_API isogrove_status isogrove_score(const isogrove_forest* forest, const double* table,
                                             size_t rows, size_t columns, int threads,
                                             double* scores);
@@ -80,7 +84,8 @@ ISOGROVE_API isogrove_status isogrove_score_float(const isogrove_forest* forest,
                                                   size_t rows, size_t columns, int threads,
                                                   double* scores);
 
-/* Takes no lock, and allocates only if the trees compare over 4,096 columns and projections. */
+/* Takes no lock, and allocates only if the trees compare over 4,096 columns and projections, or
+ * an AutoDetector's row has over 512 columns, counting those of its categories. */
 ISOGROVE_API isogrove_status isogrove_score_row(const isogrove_forest* forest, const double* row,
                                                 size_t columns, double* score);
 

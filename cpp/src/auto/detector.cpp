@@ -5,6 +5,7 @@
 #include "auto/scorer.hpp"
 #include "io/bytes.hpp"
 #include "io/model_file.hpp"
+#include "io/other_model.hpp"
 #include "isogrove/auto_detector.hpp"
 #include "model/validate.hpp"
 
@@ -106,9 +107,10 @@ Sections AutoDetector::sections() const {
 
 AutoDetector AutoDetector::from_sections(Sections sections) {
   const auto model = sections.extract("auto");
+  if (!model) io::refuse_other_model(sections);
   const auto scaler = sections.extract("scaler");
   const auto features = sections.extract("features");
-  if (!model || !scaler || !features) throw ModelFileError("the model is not an AutoDetector");
+  if (!scaler || !features) io::damaged("it lacks its scaler or its features");
   try {
     double threshold = 0;
     AutoDetector detector(Scaler::from_bytes(scaler.mapped()),

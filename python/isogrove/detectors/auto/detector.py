@@ -82,6 +82,11 @@ class AutoDetector(ScaledDetector):
         tags.input_tags.sparse = True
         return tags
 
+    def c_handle(self) -> Any:
+        """Return a copy of the fitted detector for Cython's ``isogrove.capi.borrow``."""
+        self._check_exportable("C")
+        return _core.c_forest(_core.pack(self._sections()))
+
     def _fit_size(self, n: int) -> int:
         return min(n, _NOVELTY_ROWS if self.novelty else _TRIMMED_ROWS)
 
