@@ -21,6 +21,7 @@ from isogrove.series.seen import Seen
 from isogrove.storage import Array, Field, Flag, List, Map, Maybe, Part, Text, Tuple
 
 _MOST_WAITING = 4 * LONGEST_SEASON
+_LONGEST_START_UP = 256  # beside two cycles
 _POINTS = Tuple(Array(None, "d", finite=False), Maybe(Tuple(Array(None), Flag())))
 
 
@@ -176,8 +177,8 @@ class ResumableSeries(SeriesBase):
         if self._is_sequel(stamps):
             return copy.deepcopy(self)._onward(points, detail)
         found = super()._alone(points, detail)
-        judged = np.flatnonzero(found.scores[: 2 * self._season_length + 1024])
-        start_up = values[: judged[0]] if len(judged) else values
+        judged = found.scores[: 2 * self._season_length + _LONGEST_START_UP] != 0
+        start_up = values[: judged.argmax() if judged.any() else len(judged)]
         # Without stamps the series may be another one, at another place in its cycle. So only
         # values far outside those of training are judged as a sequel, unless nothing else is.
         first, low, high = getattr(self, "landmarks_", np.full((3, 1), np.nan))
