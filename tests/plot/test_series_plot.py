@@ -9,6 +9,7 @@ import pytest
 from matplotlib import dates
 
 from isogrove import plot
+from isogrove.series.findings import Findings
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::DeprecationWarning:matplotlib|pyparsing")
 
@@ -102,3 +103,19 @@ def test_a_real_series_with_repeated_stamps(ax, data):
 def test_bad_input_is_refused(ax, options, message):
     with pytest.raises(ValueError, match=message):
         plot.series([1, 2], **options, ax=ax)
+
+
+def test_each_sensor_gets_a_panel_with_its_band_and_episodes():
+    values, flags = np.arange(20.0).reshape(10, 2), np.arange(10) == 4
+    episodes = np.array([(4, 6, "b")], [("start_row", int), ("end_row", int), ("columns", object)])
+    blame = np.tile([0.1, 0.9], (10, 1))
+    facts = (1.0 * flags, flags, np.zeros(10, np.int8), np.ones((10, 2)), blame)
+    ax = plot.sensors(Findings(values, values, *facts, ("a", "b"), episodes))
+    first, second, scores = ax.figure.axes
+    assert [panel.get_title("right") for panel in (first, second)] == ["a", "b"]
+    assert second.lines[1].get_xydata().tolist() == [[4, 9]]
+    band, shade = second.collections
+    assert band.get_paths()[0].get_extents().intervaly.tolist() == [0, 20]
+    assert shade.get_paths()[0].get_extents().intervalx == pytest.approx([4, 6], abs=0.01)
+    assert shade.get_facecolor()[0, 3] > first.collections[1].get_facecolor()[0, 3]
+    assert scores.lines[0].get_ydata().max() == 1

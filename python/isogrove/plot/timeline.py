@@ -160,12 +160,13 @@ def _stacked(ax: Axes, heights: list[float]) -> list[Axes]:
 
 
 def _expected_band(ax: Axes, x: Floats, expected: Floats, band: Floats) -> None:
-    """Fill the band's outline in each narrow strip. It does not widen the view."""
-    limits = ax.get_ylim()
+    """Fill the band's outline in each narrow strip. It widens the view by a little at most."""
+    bottom, top = ax.get_ylim()
     starts = np.arange(0, len(x), max(1, len(x) // _STRIPS))
     low, high = np.fmin.reduceat(expected - band, starts), np.fmax.reduceat(expected + band, starts)
     ax.fill_between(x[starts], low, high, step="post", color=FAINT, alpha=0.55, linewidth=0)
-    ax.set_ylim(limits)
+    room, wider = (top - bottom) / 5, ax.get_ylim()
+    ax.set_ylim(max(wider[0], bottom - room), min(wider[1], top + room))
 
 
 def _shade(ax: Axes, bars: list[tuple[float, float]], blamed: list[bool]) -> None:

@@ -144,7 +144,9 @@ class Findings:
                 for name in _ROWS:
                     moved[name] += offset * (moved[name] >= 0)
             offset += len(part.values)
-        whole: Any = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS}
+        whole: Any = {
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS
+        }
         return replace(parts[0], episodes=np.concatenate(episodes) if episodes else None, **whole)
 
     def take(self, rows: Indices) -> "Findings":
