@@ -1,16 +1,17 @@
-"""The speed of AutoDetector and NeighborsDetector, on simulated tables and every core."""
+"""The speed of AutoDetector on one thread, beside the fastest forest and an exact search."""
 
-import os
+from functools import partial
 
 import numpy as np
 import pytest
-from joblib import parallel_config
-from pyod.models.knn import KNN
-from sklearn.ensemble import IsolationForest
+from forest_peers import forests, scorers
+from sklearn.neighbors import NearestNeighbors
+from sklearn.preprocessing import StandardScaler
 
 import isogrove as ig
 
-CORES = os.cpu_count()
+TABLES = ["smtp", "shuttle", "magic.gamma", "pendigits", "cardio", "ALOI", "satellite", "celeba"]
+TABLES += ["optdigits", "mnist", "simulated"]
 
 
 def simulated(n, d, seed=0):
@@ -19,35 +20,55 @@ def simulated(n, d, seed=0):
     return factors @ np.random.default_rng(0).normal(size=(d // 4 + 1, d)) + rng.normal(size=(n, d))
 
 
+def training_and_fresh(data, name, count):
+    """Up to 10,000 rows to fit, and `count` drawn from the rest with replacement."""
+    X = simulated(15_000, 200) if name == "simulated" else np.load(data / f"adbench/{name}.npz")["X"]
+    rng = np.random.default_rng(0)
+    training, rest = np.split(rng.permutation(len(X)), [min(10_000, len(X) * 4 // 5)])
+    return X[training].astype(float), X[rng.choice(rest, count)].astype(float)
+
+
+@pytest.mark.parametrize(("novelty", "target"), [(False, 4), (True, 1)])
+@pytest.mark.parametrize("name", TABLES)
+def test_scoring(race, data, name, novelty, target):
+    X, fresh = training_and_fresh(data, name, 10_000)
+    ours = partial(ig.AutoDetector(novelty=novelty, n_jobs=1).fit(X).anomaly_score, fresh)
+    peers = {peer: partial(score, fresh) for peer, score in scorers(X).items()}
+    case = f"{name}, {X.shape[1]} columns"
+    race(f"auto: score, novelty={novelty}", case, ours, peers, target=target, budget=0.03)
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_novelty_against_an_exact_search(race, data, name):
+    X, fresh = training_and_fresh(data, name, 1000)
+    ours = partial(ig.AutoDetector(novelty=True, n_jobs=1).fit(X).anomaly_score, fresh)
+    scale = StandardScaler().fit(X).transform
+    search = partial(NearestNeighbors(n_neighbors=5).fit(scale(X)).kneighbors, scale(fresh))
+    case, peers = f"{name}, {X.shape[1]} columns", {"scikit-learn": search}
+    race("auto: novelty against an exact search", case, ours, peers, target=10, budget=0.03)
+
+
+@pytest.mark.parametrize("columns", [8, 200])
+def test_one_row(race, columns):
+    X = simulated(5000, columns)
+    rows = list(simulated(1000, columns, 1)[:, None])
+
+    def each(score):
+        return lambda: [score(row) for row in rows]
+
+    peers = {"coniferest": each(scorers(X, names=["coniferest"])["coniferest"])}
+    ours = each(ig.AutoDetector().fit(X).anomaly_score)
+    race("auto: one row", f"1,000 calls, {columns} columns", ours, peers, target=2, budget=0.05)
+
+
 @pytest.mark.parametrize("novelty", [False, True])
-@pytest.mark.parametrize("rows", [100, 100_000, 1_000_000])
-def test_auto(race, rows, novelty):
-    X = simulated(rows, 20)
-
-    def forest():
-        with parallel_config("threading", n_jobs=-1 if rows > 1000 else 1):
-            IsolationForest(random_state=0).fit(X).score_samples(X)
-
-    race(
-        "auto: fit and score",
-        f"{rows:,} x 20, novelty={novelty}",
-        lambda: ig.AutoDetector(novelty=novelty).fit(X).anomaly_score(X),
-        None if novelty else {"scikit-learn forest": forest},
-        threads=CORES,
-    )
-
-
 @pytest.mark.parametrize(
     ("rows", "columns"),
-    [(100, 20), (10_000, 3), (10_000, 10), (10_000, 20), (10_000, 100), (50_000, 20)],
+    [(100, 20), (100_000, 20), pytest.param(1000, 50_000, marks=pytest.mark.large)],
 )
-def test_neighbors(race, rows, columns):
-    X, fresh = simulated(rows, columns), simulated(rows, columns, 1)
-    race(
-        "neighbors: fit and score",
-        f"{rows:,} x {columns}",
-        lambda: ig.NeighborsDetector().fit(X).anomaly_score(fresh),
-        {"PyOD KNN": lambda: KNN(method="mean", n_jobs=-1).fit(X).decision_function(fresh)},
-        target=2,
-        threads=CORES,
-    )
+def test_fitting(race, rows, columns, novelty):
+    """Only our time includes calibrating a threshold."""
+    X = np.random.default_rng(0).normal(size=(rows, columns))
+    peers = {"scikit-learn": partial(forests(min(rows, 256))["scikit-learn"]().fit, X)}
+    ours = partial(ig.AutoDetector(novelty=novelty, n_jobs=1).fit, X)
+    race("auto: fit", f"{rows:,} x {columns:,}, novelty={novelty}", ours, peers, budget=0.1)

@@ -11,13 +11,14 @@ using dense::kGroups;
 using Indices = std::vector<std::size_t>;
 
 constexpr double kInner = 0.75;  // the usual share for MCD: it withstands a quarter of anomalies
-constexpr double kBulk = 0.6;    // about what is left when each of two scores has trimmed a quarter
+constexpr double kReach = 1.5;  // times the inner rows' greatest score: a tail is in, a cluster out
+constexpr double kDense = 0.85;         // of the rows, by their distance to subsamples
 constexpr double kSampled = 0.8;        // so that a cluster of anomalies does not vouch for itself
 constexpr int kRounds = 3;              // of trimming; the subset seldom changes much later
 constexpr std::size_t kMaxWidth = 256;  // for a covariance, whose cost grows as the width squared
 constexpr double kRidge = 0.01;         // of the mean variance
 constexpr std::size_t kSubsample = 16;  // a cluster with under 1/16 of the rows is absent from many
-constexpr std::size_t kSample = 128;    // twice as many add under 0.001 to the mean AUC
+constexpr std::size_t kSample = 64;     // four times as many add nothing to the mean AUC
 constexpr std::size_t kProbes = 1024;   // the rows that set the balance
 constexpr double kLocalWeight = 0.5;    // alone, the local distance is the weaker
 constexpr double kLeastDeviation = 0.01;  // keeps tied distances from taking all the weight
@@ -39,18 +40,6 @@ Indices lowest(const std::vector<double>& scores, double share) {
     if (!(scores[i] > cut)) rows.push_back(i);
   }
   return rows;
-}
-
-// Raises each of `worst` to the mid-rank of its score.
-void raise_to_ranks(const std::vector<double>& scores, std::vector<double>& worst) {
-  std::vector<std::pair<double, std::size_t>> order(scores.size());
-  for (std::size_t i = 0; i < order.size(); ++i) order[i] = {scores[i], i};
-  std::sort(order.begin(), order.end(), [](auto a, auto b) { return a.first < b.first; });
-  for (std::size_t start = 0, end = 0; start < order.size(); start = end) {
-    while (++end < order.size() && order[end].first == order[start].first) continue;
-    for (std::size_t i = start; i < end; ++i)
-      worst[order[i].second] = std::max(worst[order[i].second], static_cast<double>(start + end));
-  }
 }
 
 template <class T>
@@ -155,8 +144,7 @@ Indices trim(const Training& training, const float* median, std::uint64_t seed, 
     mahalanobis(training, lowest(scores, round == 0 ? 0.5 : kInner), scores);
     if (run.poll) run.poll();
   }
-  std::vector<double> worst(n);
-  raise_to_ranks(scores, worst);
+  const double reach = kReach * quantile(scores, kInner);
 
   // One wild row in a subsample would coarsen the grid for all.
   const Indices dealt =
@@ -164,9 +152,12 @@ Indices trim(const Training& training, const float* median, std::uint64_t seed, 
   const std::vector<float> drawn = gather<float>(training, dealt);
   const dense::RoundedRows subsamples({drawn.data(), dealt.size(), width},
                                       dense::Metric::city_block);
-  global_distances(subsamples, 0, cells, n, scores.data());
-  raise_to_ranks(scores, worst);
-  return lowest(worst, kBulk);
+  std::vector<double> distances(n);
+  global_distances(subsamples, 0, cells, n, distances.data());
+  Indices bulk = lowest(distances, kDense);
+  const auto far = [&](std::size_t row) { return scores[row] > reach; };
+  bulk.erase(std::remove_if(bulk.begin(), bulk.end(), far), bulk.end());
+  return bulk;
 }
 
 void choose_rows(const Training& training, Indices trimmed, const Whitening& whitening,

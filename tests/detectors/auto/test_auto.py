@@ -51,6 +51,13 @@ def test_rows_planted_at_8_deviations_stand_apart(n, d, share, spread, columns):
     assert scores[planted].min() > 1.25 * np.quantile(scores[~planted], 0.99)
 
 
+def test_a_large_cluster_that_is_far_in_no_single_column_stands_apart():
+    X = normal(2000, 10)
+    X[:380] = 8 / np.sqrt(10) + 0.1 * X[:380]
+    scores = ig.AutoDetector(threshold=1).fit(X).anomaly_score(X)
+    assert scores[:380].min() > 1.25 * np.quantile(scores[380:], 0.99)
+
+
 @both
 @pytest.mark.parametrize(("n", "d"), [(100, 4), (400, 10), (3000, 20)])
 def test_a_training_row_scores_about_as_a_new_one(novelty, n, d):

@@ -72,7 +72,7 @@ def test_trimming_leaves_out_a_cluster_and_a_broken_correlation(rng):
     Z[:100], Z[100:120, :2] = 2.5 + 0.1 * Z[:100], [0.7, -0.7]
     kept = _core.trim(Z, np.median(Z, axis=0), 0)
     assert kept.min() >= 120
-    assert 590 < len(kept) < 610
+    assert len(kept) > 700
 
 
 @pytest.mark.parametrize("novelty", [False, True])

@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     import onnx
 
 _TRIMMED_ROWS = 4096
-_NOVELTY_ROWS = 8192  # a search among them takes about a microsecond
+# A search costs the rows times the columns, so a wide table keeps fewer rows.
+_NOVELTY_CELLS = 2**17
+_NOVELTY_ROWS = (2048, 8192)
 
 
 @dataclass(eq=False, repr=False)
@@ -88,7 +90,10 @@ class AutoDetector(ScaledDetector):
         return _core.c_forest(_core.pack(self._sections()))
 
     def _fit_size(self, n: int) -> int:
-        return min(n, _NOVELTY_ROWS if self.novelty else _TRIMMED_ROWS)
+        if not self.novelty:
+            return min(n, _TRIMMED_ROWS)
+        least, most = _NOVELTY_ROWS
+        return min(n, most, max(least, _NOVELTY_CELLS // self.standardizer_.width))
 
     def _learn_standardizer(self, rows: Rows) -> Standardizer:
         return learn_scales(rows, self.schema_.learned)

@@ -14,11 +14,11 @@ from isogrove._types import Floats
 from isogrove.detectors.dense.neighbor_index import NeighborIndex
 from isogrove.detectors.dense.whitening import Whitening
 
-_NEIGHBORS = 16  # more gain little, and a row costs the cube of this
+_NEIGHBORS = 8  # twice as many add nothing to the mean AUC
 _PENALTY = 0.2  # 0 would extend a patch without limit; a large one gives plain distance
 _PLAIN_NEIGHBORS = 5
 _PLAIN_WEIGHT = 0.25  # without it, any row seen before would score 0, however seldom
-_RESIDUAL_ROWS = 2048
+_RESIDUAL_ROWS = 1024
 
 
 def fit_reconstruction(Z: Floats, scaler: _core.Scaler, threads: int) -> _core.AutoDetector:
@@ -34,4 +34,4 @@ def fit_reconstruction(Z: Floats, scaler: _core.Scaler, threads: int) -> _core.A
     unwhitened = detector(Whitening.identity(Z.shape[1]))
     lengths, residuals = unwhitened.rebuild(Z[:_RESIDUAL_ROWS], threads)
     usual = lengths <= np.sort(lengths)[int(0.99 * (len(lengths) - 1))]
-    return detector(Whitening.learn(residuals[usual].astype(np.float64)))
+    return detector(Whitening.learn(residuals[usual]))

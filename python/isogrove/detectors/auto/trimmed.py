@@ -25,6 +25,7 @@ from isogrove.table.quantiles import SortedColumns
 
 _FENCE = 0.75  # spans from the middle of the usual range: 3.5 deviations of a Gaussian
 _NEIGHBORS = 3
+_FULL_WIDTH = 112  # beyond it, whitening every axis would cost more than both distances
 _FLAG_VARIANCE = 0.5  # with less, whitening would put any rare answer above every amount
 _FLAG_SPAN = 16  # a rare answer is no impossible cell, but one that training never saw is
 _VALLEY = (3.5, 4.5)  # robust deviations from a column's centre
@@ -87,10 +88,8 @@ def _apart(Z: NDArray[Any], ordered: NDArray[Any]) -> Flags:
 
 def _whitening(Z: NDArray[Any], bulk: NDArray[Any], flags: list[int]) -> Whitening:
     bulk -= bulk.mean(axis=0)
+    # Trimming takes out a flag's rare answers, and whitening would then magnify them.
+    lost = np.zeros(Z.shape[1])
     if flags:
-        # Trimming takes out a flag's rare answers, and whitening would then magnify them.
-        lost = np.maximum(Z[:, flags].var(axis=0) - bulk[:, flags].var(axis=0), _FLAG_VARIANCE)
-        restored = np.zeros((len(flags), Z.shape[1]), dtype=bulk.dtype)
-        restored[range(len(flags)), flags] = np.sqrt(lost * len(bulk))
-        bulk = np.vstack([bulk, restored])
-    return Whitening.learn(bulk.astype(np.float64))
+        lost[flags] = np.maximum((Z.var(axis=0) - bulk.var(axis=0))[flags], _FLAG_VARIANCE)
+    return Whitening.learn(bulk, lost, _FULL_WIDTH)

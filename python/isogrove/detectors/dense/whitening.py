@@ -1,9 +1,10 @@
 """Coordinates in which correlated columns no longer move together."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from isogrove._types import Floats
 from isogrove.detectors.dense.arrays import product, row_sums
@@ -32,20 +33,27 @@ class Whitening(Saved):
         return cls(np.zeros((width, 1)), 1.0)
 
     @classmethod
-    def learn(cls, Z: Floats) -> "Whitening":
-        """Learn from rows about the origin. With few rows a column, it whitens less."""
+    def learn(
+        cls, Z: NDArray[Any], added: Floats | None = None, full_width: int = _FULL_WIDTH
+    ) -> "Whitening":
+        """Learn from rows about the origin. With few rows a column, it whitens less.
+
+        Each column counts as having the ``added`` variance too, independent of the rest.
+        """
         n, width = Z.shape
-        total = float(np.einsum("ij,ij", Z, Z)) / n
+        added = np.zeros(width) if added is None else added
+        total = float(np.einsum("ij,ij", Z, Z, dtype=np.float64) / n + added.sum())
         if total == 0:
             return cls.identity(width)
-        if width <= _FULL_WIDTH:
-            variances, axes = np.linalg.eigh(Z.T @ Z / n)
+        if width <= full_width:
+            Z = Z.astype(np.float64, copy=False)
+            variances, axes = np.linalg.eigh(Z.T @ Z / n + np.diag(added))
             variances, rest = np.maximum(variances, 0), max(variances[0], 0)
         else:
             from sklearn.utils.extmath import randomized_svd
 
             _, roots, components = randomized_svd(Z, min(_AXES, n), n_iter=2, random_state=0)
-            variances, axes = roots**2 / n, components.T
+            variances, axes = roots.astype(np.float64) ** 2 / n, components.T
             rest = max(total - variances.sum(), 0) / (width - len(roots))
         ridge = (_RIDGE + (width / n) ** 2) * total / width
         kept = np.minimum((rest + ridge) / (variances + ridge), 1)
