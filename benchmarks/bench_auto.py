@@ -22,7 +22,11 @@ def simulated(n, d, seed=0):
 
 def training_and_fresh(data, name, count):
     """Up to 10,000 rows to fit, and `count` drawn from the rest with replacement."""
-    X = simulated(15_000, 200) if name == "simulated" else np.load(data / f"adbench/{name}.npz")["X"]
+    X = (
+        simulated(15_000, 200)
+        if name == "simulated"
+        else np.load(data / f"adbench/{name}.npz")["X"]
+    )
     rng = np.random.default_rng(0)
     training, rest = np.split(rng.permutation(len(X)), [min(10_000, len(X) * 4 // 5)])
     return X[training].astype(float), X[rng.choice(rest, count)].astype(float)

@@ -1,5 +1,10 @@
 """The core's AutoDetector against its formulas, written out slowly in NumPy and SciPy."""
 
+import os
+import subprocess
+import sys
+import zlib
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -9,6 +14,7 @@ from scipy.spatial.distance import cdist
 import isogrove as ig
 from isogrove import _core
 from isogrove.detectors.dense.whitening import Whitening
+from isogrove.table import Rows
 
 
 @pytest.fixture
@@ -20,7 +26,7 @@ def parts(detector, X):
     """The model's fields, the standardised rows and the whitening."""
     model = detector._model.model()
     factor, stretch = model["factor"], model["stretch"]
-    Z = detector._model.scaler.apply(X, 0, len(X), False)
+    Z = detector.standardizer_.transform(Rows(X), slice(None))
     return model, Z, lambda rows: stretch * (rows - rows @ factor @ factor.T)
 
 
@@ -109,3 +115,32 @@ def test_a_wide_whitening_removes_a_common_factor(rng):
     Z = rng.normal(size=(900, 1)) + 0.5 * rng.normal(size=(900, 250))
     correlations = np.corrcoef(Whitening.learn(Z)(Z).T)[np.triu_indices(250, 1)]
     assert abs(correlations.mean()) < 0.01
+
+
+def test_added_variance_whitens_as_independent_noise_would(rng):
+    Z = rng.normal(size=(200_000, 1)) * [1, 1, 0]
+    added = np.array([0, 0.2, 0.5])
+    noisy = Z + rng.normal(size=Z.shape) * np.sqrt(added)
+    assert_allclose(
+        Whitening.learn(Z, added)(np.eye(3)), Whitening.learn(noisy)(np.eye(3)), atol=0.03
+    )
+
+
+def test_every_instruction_set_gives_the_same_bits(rng, tmp_path):
+    X, paths = rng.normal(size=(300, 37)), [tmp_path / "trimmed", tmp_path / "clean"]
+    np.save(tmp_path / "X.npy", 2 * X)
+    expected = ""
+    for novelty, path in enumerate(paths):
+        detector = ig.AutoDetector(novelty=bool(novelty), threshold=1).fit(X)
+        detector.save(path)
+        expected += f"{zlib.crc32(detector.explain(2 * X))}\n"
+    script = (
+        "import sys, zlib, numpy; from isogrove import _core\n"
+        "for path in sys.argv[2:]:\n"
+        "    model = _core.AutoDetector.from_sections(_core.unpack(_core.read_file(path)))\n"
+        "    print(zlib.crc32(model.explain(numpy.load(sys.argv[1]), 1)))"
+    )
+    for kernel in ["portable", "avx2"] if ig.kernel() == "avx512" else ["portable"]:
+        command = [sys.executable, "-c", script, tmp_path / "X.npy", *paths]
+        environment = os.environ | {"ISOGROVE_KERNEL": kernel}
+        assert subprocess.check_output(command, env=environment, text=True) == expected

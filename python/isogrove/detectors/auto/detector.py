@@ -20,8 +20,10 @@ if TYPE_CHECKING:
 
 _TRIMMED_ROWS = 4096
 # A search costs the rows times the columns, so a wide table keeps fewer rows.
-_NOVELTY_CELLS = 2**17
-_NOVELTY_ROWS = (2048, 8192)
+_SEARCHED_CELLS = 2**17
+_SEARCHED_ROWS = (2048, 8192)
+_MOST_CELLS = 2**24  # bounds the memory of a fit to thousands of columns
+_LEAST_ROWS = 256
 
 
 @dataclass(eq=False, repr=False)
@@ -90,10 +92,9 @@ class AutoDetector(ScaledDetector):
         return _core.c_forest(_core.pack(self._sections()))
 
     def _fit_size(self, n: int) -> int:
-        if not self.novelty:
-            return min(n, _TRIMMED_ROWS)
-        least, most = _NOVELTY_ROWS
-        return min(n, most, max(least, _NOVELTY_CELLS // self.standardizer_.width))
+        width, (least, most) = self.standardizer_.width, _SEARCHED_ROWS
+        size = min(most, max(least, _SEARCHED_CELLS // width)) if self.novelty else _TRIMMED_ROWS
+        return min(n, size, max(_LEAST_ROWS, _MOST_CELLS // width))
 
     def _learn_standardizer(self, rows: Rows) -> Standardizer:
         return learn_scales(rows, self.schema_.learned)

@@ -39,12 +39,10 @@ def fit_trimmed(
     """Fit standardised rows, which are in random order. A ``balance`` of 0 is learned."""
     ordered = _sorted_columns(Z)
     if (apart := _apart(Z, ordered)).any():
-        del ordered
         ordered = _sorted_columns(Z := Z[~apart])
     width, n = ordered.shape
     low, high = usual_range(SortedColumns(ordered, np.zeros(width, np.intp), np.full(width, n)))
     bulk = _core.trim(Z, ordered[:, n // 2], seed)
-    del ordered
     whitening = _whitening(Z, Z[bulk], standardizer.flags)
     middle, span = (low + high) / 2, np.maximum(high - low, 1)
     span[standardizer.flags] = np.maximum(span[standardizer.flags], _FLAG_SPAN)
@@ -71,19 +69,16 @@ def _apart(Z: NDArray[Any], ordered: NDArray[Any]) -> Flags:
     start = lengths.argmin(axis=1)
     length = lengths[columns, start]
     centre, deviation = ordered[columns, start] + length / 2, length / 1.349
-
-    def beyond(deviations: float) -> NDArray[np.intp]:
-        reach = deviations * deviation
-        outside = (ordered < (centre - reach)[:, None]) | (ordered > (centre + reach)[:, None])
-        return outside.sum(axis=1)  # type: ignore[no-any-return]
-
-    near, far = map(beyond, _VALLEY)
-    parted = (length > 0) & (far > 0) & (far <= _MOST_APART * n)
-    parted &= near - far <= _VALLEY_SHARE * far
-    if not parted.any():
+    furthest = np.maximum(centre - ordered[:, 0], ordered[:, -1] - centre)
+    suspect = (length > 0) & (furthest > _VALLEY[1] * deviation)
+    if not suspect.any():
         return np.zeros(n, dtype=bool)
-    offsets = (np.abs(Z[:, parted] - centre[parted]) / deviation[parted]).max(axis=1)
-    return offsets > max(_VALLEY[1], np.sort(offsets)[int((1 - _MOST_APART) * n)])  # type: ignore[no-any-return]
+    offsets = np.abs(Z[:, suspect] - centre[suspect]) / deviation[suspect]
+    near, far = (np.count_nonzero(offsets > end, axis=0) for end in _VALLEY)
+    parted = (far <= _MOST_APART * n) & (near - far <= _VALLEY_SHARE * far)
+    worst = offsets[:, parted].max(axis=1, initial=0)
+    apart: Flags = worst > max(_VALLEY[1], np.sort(worst)[int((1 - _MOST_APART) * n)])
+    return apart
 
 
 def _whitening(Z: NDArray[Any], bulk: NDArray[Any], flags: list[int]) -> Whitening:
