@@ -51,6 +51,7 @@ class NeighborsDetector(DenseDetector):
     max_samples: int = 10_000
 
     kind = "neighbors"
+    _scaling = "without wild"
     saved_state: ClassVar = {
         "n_neighbors": Field("n_neighbors_", Whole(1, MAX_NEIGHBORS)),
         "index": Field("_index", Part(NeighborIndex, width="width")),

@@ -106,6 +106,7 @@ class OneClassSVMDetector(DenseDetector):
     random_state: Any = None
 
     kind = "svm"
+    _scaling = "without wild"
     saved_state: ClassVar = {
         "kernel": Field("_kernel", Part(Kernel)),
         "support": Field("support_", Array("vectors", dtype=np.integer, low=0)),

@@ -88,11 +88,10 @@ Layout = Callable[[int, Floats, Indices], Expansion]
 def answer_distance(odds: Floats) -> Floats:
     """The distance from the usual answer to one that is ``odds`` times rarer.
 
-    Each bit of surprise adds half a deviation, up to the distance that standardising gives. A "yes"
-    in one row of 1000 is 32 standard deviations from "no"; here it is 7.
+    Even answers are 2 apart, as when standardised. A rare one is about as far out as an equally
+    unlikely value of a Gaussian: a "yes" in one row of 1000 is 4.2 from "no", and not 32.
     """
-    odds = np.maximum(odds, 1)
-    return np.minimum(2 + np.log2(odds) / 2, (1 + odds) / np.sqrt(odds))
+    return np.sqrt(4 + 2 * np.log(np.maximum(odds, 1)))
 
 
 def learn_expansions(features: dict[int, Floats], far: float, layout: Layout) -> list[Expansion]:

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
+import isogrove as ig
 from isogrove import _core
 from isogrove.detectors.auto.rescaling import learn_scales
 from isogrove.detectors.dense.standardizer import Standardizer
@@ -67,12 +68,19 @@ def test_an_infinite_cell_is_named():
         assert error.value.args == (417, 2, -np.inf)
 
 
-def test_a_wild_value_is_left_out_of_tame_scales():
+def test_a_wild_value_can_be_left_out():
     X = np.random.default_rng(0).normal(100, 5, (50_000, 3))
     X[7, 0], X[::50, 1] = 1e9, -9999
-    tame = Standardizer.learn(Rows(X), [], tame=True)
+    tame = Standardizer.learn(Rows(X), [], "without wild")
     assert_allclose(tame.scale, [5, 5, X[:, 2].std(ddof=1)], rtol=0.05)
     assert tame.scale[2] == Standardizer.learn(Rows(X), []).scale[2]
+
+
+@pytest.mark.parametrize("make", [ig.NeighborsDetector, ig.OneClassSVMDetector, ig.MCDDetector])
+def test_a_placeholder_does_not_blind_a_detector(make):
+    X = np.random.default_rng(0).normal(20, 2, (2000, 3))
+    X[::50, 0] = -9999
+    assert make().fit(X).is_anomaly([[60, 20, 20], [20, 20, 20]]).tolist() == [True, False]
 
 
 def test_damaged_bytes_are_refused_or_give_finite_numbers():
@@ -91,5 +99,5 @@ def test_damaged_bytes_are_refused_or_give_finite_numbers():
         except _core.ModelFileError:
             refused += 1
         else:
-            assert np.isfinite(scaler.apply(X, 0, len(X), True)).all()
+            assert np.isfinite(scaler.apply(X, 0, len(X), True, 1)).all()
     assert refused > 50

@@ -97,7 +97,7 @@ class AutoDetector(ScaledDetector):
         return min(n, size, max(_LEAST_ROWS, _MOST_CELLS // width))
 
     def _learn_standardizer(self, rows: Rows) -> Standardizer:
-        return learn_scales(rows, self.schema_.learned)
+        return learn_scales(rows, self.schema_.learned, self.novelty)
 
     def _learn(self, rows: Rows, seed: int) -> None:
         standardizer, order = self.standardizer_, np.random.default_rng(seed).permutation(len(rows))

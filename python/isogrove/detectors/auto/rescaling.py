@@ -16,11 +16,12 @@ from isogrove.table.quantiles import SortedColumns
 from isogrove.table.ratios import from_ratio_scale, ratio_knees, to_ratio_scale
 
 _TAIL = 0.01  # more extreme values than this would take all the alarms in any case
+_FLAG_MARGIN = 1.0  # deviations; on real tables, a rare flag tells more than its rarity alone
 _STAND_IN = 9.0  # deviations: a placeholder stands apart, but does not dwarf every other anomaly
 
 
-def learn_scales(rows: Rows, features: list[Feature] | None) -> Standardizer:
-    """Learn the scales of all the training rows."""
+def learn_scales(rows: Rows, features: list[Feature] | None, novelty: bool = False) -> Standardizer:
+    """Learn the scales of all the training rows, which with ``novelty`` are all normal."""
     categories = [j for j, feature in enumerate(features or ()) if feature.categories]
     moments, columns = Moments.of(rows, categories), sorted_sample(rows)
     numbers = np.ones(rows.width, dtype=bool)
@@ -38,6 +39,8 @@ def learn_scales(rows: Rows, features: list[Feature] | None) -> Standardizer:
     extreme = (moments.low < low) | (moments.high > high) | (tame.count < columns.count)
     moments.measure(tame, numbers & (extreme | ratios | (side != 0)), low, high)
     stand_in = np.zeros(rows.width)
+    if novelty:  # a placeholder is then usual, and its stand-in would vouch for real values nearby
+        placeholder[:], side[:] = np.nan, 0
     for j in np.flatnonzero(side).tolist():
         edge = side[j] * tame.values[j, tame.start[j] if side[j] < 0 else tame.stop[j] - 1]
         far = max(side[j] * moments.centre[j] + _STAND_IN * moments.scale[j], edge)
@@ -64,7 +67,7 @@ def usual_range(columns: SortedColumns) -> tuple[Floats, Floats]:
 
 
 def _scale_flags(moments: Moments, columns: SortedColumns, numbers: Flags, n: int) -> Flags:
-    """Find the columns of 0 and 1, and put their two answers ``answer_distance`` apart."""
+    """Find the columns of 0 and 1, and bring a rare answer nearer than standardising does."""
     flags: Flags = numbers & (moments.low == 0) & (moments.high == 1)
     if not flags.any():
         return flags
@@ -76,7 +79,9 @@ def _scale_flags(moments: Moments, columns: SortedColumns, numbers: Flags, n: in
     if np.count_nonzero(flags & (rarer < 1.5)) - 1 >= OPEN_ENDED * n:
         flags |= numbers & (moments.low == moments.high) & (rarer == 0)
     rarer = np.maximum(rarer[flags], 1)
-    moments.scale[flags] = 1 / answer_distance((n - rarer) / rarer)
+    odds = (n - rarer) / rarer
+    standardised = (1 + odds) / np.sqrt(odds)
+    moments.scale[flags] = 1 / np.minimum(answer_distance(odds) + _FLAG_MARGIN, standardised)
     return flags
 
 

@@ -60,7 +60,7 @@ class MCDDetector(GaussianDetector):
     _: KW_ONLY
     random_state: Any = None
 
-    _robust = True
+    _scaling = "robust"
 
     kind = "mcd"
     saved_state: ClassVar = {

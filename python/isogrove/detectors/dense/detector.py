@@ -15,7 +15,7 @@ from isogrove._types import Floats, Indices
 from isogrove.detectors.base import Detector
 from isogrove.detectors.dense.arrays import row_sums
 from isogrove.detectors.dense.sampling import random_sample
-from isogrove.detectors.dense.standardizer import Standardizer
+from isogrove.detectors.dense.standardizer import Scaling, Standardizer
 from isogrove.errors import InputError, Option
 from isogrove.storage import Field, Fields, Part
 from isogrove.table import BadCellsWarning, Rows
@@ -53,7 +53,7 @@ class ScaledDetector(Detector):
         ),
     }
     _takes_sparse: ClassVar[bool] = False
-    _robust: ClassVar[bool] = False  # standardise by median and MAD, not mean and deviation
+    _scaling: ClassVar[Scaling] = "plain"
 
     @abstractmethod
     def _learn(self, rows: Rows, seed: int) -> None:
@@ -86,7 +86,7 @@ class ScaledDetector(Detector):
     def _learn_standardizer(self, rows: Rows) -> Standardizer:
         features = self.schema_.learned or ()
         categories = [j for j, feature in enumerate(features) if feature.categories]
-        return Standardizer.learn(rows, categories, self._robust)
+        return Standardizer.learn(rows, categories, self._scaling)
 
     def _fit(self, rows: Rows, seed: int) -> None:
         with self._naming_infinities():

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -17,6 +17,8 @@ from isogrove.detectors.dense.sampling import stratified_sample
 from isogrove.storage import Array, List, Maybe, Part, Real, Saved
 from isogrove.table import Rows
 from isogrove.table.one_hot import Expansion, Layout, learn_expansions
+
+Scaling = Literal["plain", "without wild", "robust"]
 
 LARGEST = 1e30  # no standardised value is larger, so that its powers stay finite
 _REGRESSION_CELLS = 2**16
@@ -58,17 +60,15 @@ class Standardizer(Saved):
     }
 
     @classmethod
-    def learn(
-        cls, rows: Rows, categories: list[int], robust: bool = False, tame: bool = False
-    ) -> "Standardizer":
-        """Take each column's mean and deviation, which if ``tame`` leave out its wild values.
+    def learn(cls, rows: Rows, categories: list[int], scaling: Scaling = "plain") -> "Standardizer":
+        """Take each column's mean and deviation: of all its values, or without the wild ones.
 
-        If ``robust``, take its median and MAD.
+        "robust" takes the median and MAD.
         """
         moments = Moments.of(rows, categories)
-        if robust:
+        if scaling == "robust":
             moments.use_medians(rows)
-        elif tame:
+        elif scaling == "without wild":
             moments.leave_out_wild(rows)
         learned = cls.of_moments(rows, moments, categories, Expansion.of_counts)
         return learned.with_imputer(rows, moments.missing)

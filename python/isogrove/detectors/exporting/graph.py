@@ -117,7 +117,7 @@ class Graph:
         return self("LabelEncoder", keys, domain="ai.onnx.ml", **table)
 
     def in_blocks(self, work: Callable[[Tensor], Tensor], matrix: Tensor, size: int) -> Tensor:
-        """Apply ``work``, which gives a double a row, to ``size`` rows at a time, to save memory."""
+        """Apply ``work``, which gives a double a row, to ``size`` rows at a time."""
         rows, width = self("Shape", matrix, end=1), self("Shape", matrix, start=1)
         step = rows.clip([1], [size])
         blocks = self("Max", (rows + step - 1) / step, [1])
