@@ -18,6 +18,7 @@ void bind_cells(py::module_& module);
 void bind_groups(py::module_& module);
 void bind_dense(py::module_& module);
 void bind_scaler(py::module_& module);
+void bind_subsequence(py::module_& module);
 
 py::dict to_dict(const Sections& sections);
 

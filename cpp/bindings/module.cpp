@@ -11,4 +11,5 @@ PYBIND11_MODULE(_core, module) {
   isogrove::python::bind_groups(module);
   isogrove::python::bind_dense(module);
   isogrove::python::bind_scaler(module);
+  isogrove::python::bind_subsequence(module);
 }

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from isogrove.series.arima import ARIMADetector as ARIMADetector
     from isogrove.series.detector import SeriesDetector as SeriesDetector
     from isogrove.series.episodes import EpisodeRules as EpisodeRules
+    from isogrove.series.subsequence import SubsequenceDetector as SubsequenceDetector
 
 __version__ = "0.1.0"
 
@@ -50,6 +51,7 @@ _HOMES = {
     "OneClassSVMDetector": "detectors.svm",
     "PCADetector": "detectors.covariance",
     "SeriesDetector": "series.detector",
+    "SubsequenceDetector": "series.subsequence",
     "has_openmp": "_core",
     "kernel": "_core",
     "thread_count": "_core",
@@ -66,6 +68,7 @@ _KINDS = {
     "neighbors": "NeighborsDetector",
     "pca": "PCADetector",
     "series": "SeriesDetector",
+    "subsequence": "SubsequenceDetector",
     "svm": "OneClassSVMDetector",
 }
 __all__ = ["get_include", "load"]
