@@ -63,7 +63,7 @@ def _detector(args: SeriesOptions) -> Any:
         raise InputError(
             Option("model"), " is used as it was saved; leave the detector's options out"
         )
-    method = args.method or ("arima" if args.order else "series")
+    method = args.method or ("arima" if args.order else "series" if args.state else None)
     if path := args.state if resumed else args.model:
         detector = load_model(path, series=True, bad_cells=args.bad_cells)
     else:

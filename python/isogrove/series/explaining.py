@@ -55,7 +55,7 @@ def kinds_of(values: Floats, expected: Floats, strange: Flags, band: float) -> N
     power, rough = mean(misses**2), mean(np.abs(miss_steps[rows]))
     tests = {
         Kind.SPIKE: 2 * np.maximum.reduceat(misses**2, firsts) > power * lengths,
-        Kind.LEVEL_SHIFT: 2 * mean(misses) ** 2 > power,
+        Kind.LEVEL_SHIFT: np.abs(mean(misses * np.abs(misses))) > 0.85 * power,
         Kind.NOISIER: (rough > 1.5 * noise) & (2 * rough**2 > power),
         Kind.QUIETER: mean(np.abs(steps[rows])) < 0.6 * noise,
     }

@@ -14,6 +14,7 @@ from isogrove.series.base import SeriesBase, raised_cut
 from isogrove.series.clock import to_grid
 from isogrove.series.explaining import band_of, kinds_of, usual_values
 from isogrove.series.findings import Kind, Verdicts
+from isogrove.series.levels import level_scores
 from isogrove.series.relations import Relations
 from isogrove.storage import Array, Field, Part, Whole
 
@@ -121,9 +122,13 @@ class SubsequenceDetector(SeriesBase):
         """Score each sensor, and then each relation's misses."""
         misses = self.relations_.misses(grid).T if len(self.relations_.sensors) else ()
         for column in (*grid.T, *misses):
-            yield _core.score_subsequences(
+            scores = _core.score_subsequences(
                 column, training, self._season_length, threads_for(self.n_jobs)
             )
+            # A frame's cut is higher, and a small shift would stay below it.
+            if grid.shape[1] > 1:
+                np.maximum(scores, level_scores(column, training), out=scores)
+            yield scores
 
     def _with_history(self, grid: Floats) -> tuple[Floats, int, int]:
         """Return one series that begins with training, that part's length, and where ``grid`` is.
