@@ -30,7 +30,8 @@ def test_the_report_is_whole_and_users_text_stays_text(cli, orders):
     orders.rename(columns={"amount": name}).to_csv("a&b.csv", index=False)
     outcome = cli("detect a&b.csv --label fraud -o o.csv --report r.html")
     page = Page("r.html")
-    assert not page.tags & {"script", "marquee", "link"}
+    assert not page.tags & {"marquee", "link"}
+    assert Path("r.html").read_text().count("<script") == 1  # the buttons' own
     assert all(source.startswith("data:") for source in page.sources)
     for text in (
         "a&b.csv",

@@ -75,12 +75,18 @@ def orders(n, seed=0):
 # scikit-learn
 
 
+class IgnoringLabels(ig.FeedbackDetector):
+    """The checks give an outlier detector any ``y``, and this one takes only three labels."""
+
+    def fit(self, X, y=None):
+        return super().fit(X)
+
+
 @pytest.mark.filterwarnings("ignore")
 def test_check_estimator(make):
-    results = check_estimator(make(), on_fail=None)
+    model = IgnoringLabels() if make.name == "FeedbackDetector" else make()
+    results = check_estimator(model, on_fail=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
-    # The checks pass any y to an outlier detector. FeedbackDetector reads it, and has only 3 labels.
-    failed = {name: error for name, error in failed.items() if "give 1 for an" not in str(error)}
     assert len(results) > 30
     assert not failed
 

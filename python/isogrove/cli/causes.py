@@ -44,6 +44,7 @@ class Strange:
     score: float
     reason: str
     cells: dict[str, Any]
+    mark_line: str  # the row as a line of a file of marks, with the mark left empty
 
 
 @dataclass

@@ -9,10 +9,12 @@ import polars as pl
 from isogrove._types import Flags, Floats, Indices
 from isogrove.cli.causes import EXAMPLES, Explainer, Group, Strange, by_cause
 from isogrove.cli.inputs import RESULTS
+from isogrove.cli.marks import no_marks, read_marks, with_rows
 from isogrove.cli.messages import note
-from isogrove.cli.options.shared import Labelled, Results
+from isogrove.cli.options.shared import Labelled, Results, Tabular
 from isogrove.files import Table
 from isogrove.files.layout import unique_names
+from isogrove.files.writing import csv_text
 from isogrove.table import Kind
 
 Reasons = Callable[[Indices], list[str]]  # words the reasons of some of a batch's rows
@@ -35,6 +37,10 @@ class Findings:
         self._grouping = bool(self.top and (args.reasons != "none" or args.report))
         self._keep = bool(args.report or (isinstance(args, Labelled) and args.label))
         self._scores: list[Floats] = []
+        self._marks: pl.DataFrame | None = None  # those so far, for a report's buttons to add to
+        if args.report and isinstance(args, Tabular):
+            path = getattr(args, "marks", None)
+            self._marks = no_marks() if path is None else read_marks(path)
 
     @property
     def scores(self) -> Floats:
@@ -46,6 +52,10 @@ class Findings:
     def causes(self) -> list[Group]:
         """The groups of flagged rows, the largest first."""
         return sorted(self.groups.values(), key=lambda g: (-g.count, -g.examples[0].score))
+
+    def start_of_marks(self) -> str:
+        """The header and the earlier marks, as the lines that a report's marks are put below."""
+        return "" if self._marks is None else csv_text(self._marks, header=True)
 
     def keep_scores(self) -> None:
         """Hold all the scores, whatever the options say."""
@@ -114,7 +124,17 @@ class Findings:
         shown = zip(
             rows.tolist(), reasons(rows), cells[rows, names].iter_rows(named=True), strict=True
         )
-        return [Strange(self.rows + row, scores[row], reason, own) for row, reason, own in shown]
+        return [
+            Strange(self.rows + row, scores[row], reason, own, self._mark_line(cells[row]))
+            for row, reason, own in shown
+        ]
+
+    def _mark_line(self, row: pl.DataFrame) -> str:
+        if self._marks is None:
+            return ""
+        joined = with_rows(self._marks, row, None)
+        self._marks = joined.head(-1)  # with the row's columns
+        return csv_text(joined.tail(1), header=False)
 
 
 def _make_room(table: Table) -> Table:

@@ -10,8 +10,8 @@ from isogrove._wording import counted, listed
 from isogrove.cells import MISSING
 from isogrove.cli.messages import note
 
-_NORMAL = ["normal", "benign", "inlier", "nominal", "ok"]
-_ANOMALOUS = ["anomaly", "anomalous", "abnormal", "outlier", "fraud", "attack"]
+NORMAL = ["normal", "benign", "inlier", "nominal", "ok"]
+ANOMALOUS = ["anomaly", "anomalous", "abnormal", "outlier", "fraud", "attack"]
 _UNKNOWN = ["unkn", "unk", "unknown", "unlabelled", "unlabeled", "unchecked", "pending"]
 
 
@@ -84,12 +84,12 @@ def _usual_marks(found: dict[str, int]) -> tuple[list[str], list[str]]:
     keys = [key for key in found if key not in unknown]
     if set(keys) <= {"0", "1"}:
         return ["1"], unknown
-    normal = [key for key in keys if key in _NORMAL]
-    anomalous = [key for key in keys if key in _ANOMALOUS]
+    normal = [key for key in keys if key in NORMAL]
+    anomalous = [key for key in keys if key in ANOMALOUS]
     if normal and anomalous:
         return anomalous, [key for key in found if key not in normal + anomalous]
     if normal:
-        return [key for key in keys if key not in _NORMAL + _UNKNOWN], unknown
+        return [key for key in keys if key not in NORMAL + _UNKNOWN], unknown
     if len(keys) != 2:
         return [], []
     rare, common = sorted(keys, key=found.__getitem__)

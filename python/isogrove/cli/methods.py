@@ -9,7 +9,7 @@ from isogrove._wording import counted, listed
 from isogrove.cli.inputs import Training
 from isogrove.cli.messages import note
 from isogrove.cli.options.flags import Command
-from isogrove.cli.options.shared import METHODS, Method
+from isogrove.cli.options.shared import METHODS
 from isogrove.table.groups import GROUP_KEY, suggest_by
 
 _ALIASES = {"iforest": "forest", "knn": "neighbors", "neighbours": "neighbors", "ocsvm": "svm"}
@@ -58,9 +58,14 @@ def make_detector(
     return detector.set_params(**{k: v for k, v in implied.items() if k in known} | chosen)
 
 
-def fit_detector(args: Method, X: Any, clean: bool = False, data: Training | None = None) -> Any:
+def fit_detector(args: Command, X: Any, clean: bool = False, data: Training | None = None) -> Any:
     """Fit the tabular detector that the options describe."""
-    detector = make_detector(args.method, args, clean, data=data).fit(X)
+    method, methods = getattr(args, "method", None), METHODS
+    if getattr(args, "marks", None) is not None:
+        if method_name(method) != "auto":
+            raise ValueError(f"--marks works with the default method, not with --method {method}")
+        method, methods = None, {"feedback": "FeedbackDetector"}
+    detector = make_detector(method, args, clean, methods, data).fit(X)
     note_left_out(detector)
     if data is not None and detector.by is None and (found := suggest_by(detector.schema_, X)):
         key, number = found

@@ -8,7 +8,13 @@ from isogrove.cli.messages import complain
 from isogrove.cli.options.flags import Command
 from isogrove.cli.options.measures import CompareOptions, EvaluateOptions
 from isogrove.cli.options.series import SeriesOptions
-from isogrove.cli.options.tables import DemoOptions, DetectOptions, FitOptions, ScoreOptions
+from isogrove.cli.options.tables import (
+    DemoOptions,
+    DetectOptions,
+    FitOptions,
+    ReviewOptions,
+    ScoreOptions,
+)
 from isogrove.cli.options.tracks import TracksOptions
 
 # Each command is the function of its name in this module of isogrove.cli, and takes these options.
@@ -17,6 +23,7 @@ COMMANDS: dict[str, tuple[str, type[Command]]] = {
     "detect": ("tables", DetectOptions),
     "fit": ("tables", FitOptions),
     "score": ("tables", ScoreOptions),
+    "review": ("review", ReviewOptions),
     "evaluate": ("measures", EvaluateOptions),
     "compare": ("measures", CompareOptions),
     "tracks": ("tracks", TracksOptions),

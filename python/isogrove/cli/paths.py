@@ -21,6 +21,8 @@ def check_outputs(
     ``tables`` and ``others`` are a command's further outputs, each with its option's name.
     """
     taken = {"the input": args.file or None, "the model": args.model}
+    if "marks" not in dict(tables):
+        taken["the marks"] = getattr(args, "marks", None)
     for option, path in (("output", args.output), ("report", args.report), *tables, *others):
         if path is None or (path == "-" and table and option == "output"):
             continue

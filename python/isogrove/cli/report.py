@@ -24,8 +24,12 @@ def write_report(summary: Summary, notes: list[str], path: str) -> None:
     pages = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    template = pages.from_string(files("isogrove.cli").joinpath("report.html").read_text("utf-8"))
-    page = template.render(summary=summary, notes=notes, picture=_picture, version=__version__)
+    folder = files("isogrove.cli")
+    template = pages.from_string(folder.joinpath("report.html").read_text("utf-8"))
+    script = folder.joinpath("marking.js").read_text("utf-8")
+    page = template.render(
+        summary=summary, notes=notes, picture=_picture, script=script, version=__version__
+    )
     with atomic(path) as file:
         file.write(page.encode(errors="replace"))
 

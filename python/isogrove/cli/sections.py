@@ -71,7 +71,7 @@ def _causes(findings: Findings, labels: Labels | None, noun: str, place: str | N
 
     def line(group: Group) -> list[str]:
         shown = group.examples[:_NAMED_EXAMPLES]
-        names = (_text(one.cells[column]) if column else str(one.row + 1) for one in shown)
+        names = (cell_text(one.cells[column]) if column else str(one.row + 1) for one in shown)
         first = group.examples[0].reason.partition(SEPARATOR)[0]
         return [f"{group.count:,}", group.title, ", ".join(names), first]
 
@@ -103,19 +103,21 @@ def _rows(
     alarms = sum(strange.score > findings.threshold for strange in shown)
     grid = Grid(header, [], frozenset({0, 1 + len(ids)}), alarms)
     for rank, strange in enumerate(shown):
-        row = [str(strange.row + 1) if place is None else _text(strange.cells[place])]
-        row += [_text(strange.cells[name]) for name in ids]
+        row = [str(strange.row + 1) if place is None else cell_text(strange.cells[place])]
+        row += [cell_text(strange.cells[name]) for name in ids]
         row += [f"{strange.score:.4g}", "yes" if rank < alarms else "no"]
         if labels is not None:
             truth = "anomaly" if labels.anomalous[strange.row] else "normal"
             row.append(truth if labels.known[strange.row] else "")
         grid.rows.append([*row, strange.reason or NOTHING])
-        grid.details.append([(name, _text(cell)) for name, cell in strange.cells.items()])
-        grid.keys.append(strange.row + 1)
+        grid.details.append([(name, cell_text(cell)) for name, cell in strange.cells.items()])
+        if strange.mark_line:
+            grid.markable.append((strange.row + 1, strange.mark_line))
     return grid
 
 
-def _text(cell: Any) -> str:
+def cell_text(cell: Any) -> str:
+    """Write a cell for a person to read."""
     text = "" if cell is None else f"{cell:.10g}" if isinstance(cell, float) else str(cell)
     return text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "..."
 

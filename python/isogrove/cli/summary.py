@@ -14,7 +14,7 @@ class Grid:
     numeric: frozenset[int] = frozenset()  # the columns to align on the right
     alarms: int = 0  # so many of the first rows are flagged
     details: list[list[tuple[str, str]]] = field(default_factory=list)  # each row's own cells
-    keys: list[int] = field(default_factory=list)  # each row's place in the file, from 1
+    markable: list[tuple[int, str]] = field(default_factory=list)  # each row's number and line
 
 
 @dataclass
@@ -51,3 +51,4 @@ class Summary:
     facts: dict[str, str]
     sections: list[Section] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)  # sentences to read first
+    marks: str = ""  # how the file of marks begins, if the page is to have buttons

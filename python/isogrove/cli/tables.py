@@ -14,6 +14,7 @@ from isogrove.cli import inputs
 from isogrove.cli.causes import Explainer
 from isogrove.cli.findings import Findings
 from isogrove.cli.labels import Labels, label_keys, read_labels
+from isogrove.cli.marks import MarkedRows, read_marks
 from isogrove.cli.methods import fit_detector, load_model
 from isogrove.cli.options.shared import Results, Tabular
 from isogrove.cli.options.tables import (
@@ -159,13 +160,18 @@ def _plain_numbers(form: Format) -> bool:
 
 
 def _learn(file: TableFile, args: TrainingOptions) -> tuple[Any, inputs.Training]:
+    marks = None if args.marks is None else read_marks(args.marks)
     most = min(_MOST_ROWS, max(_FEWEST_ROWS, _MOST_CELLS // len(file.names)))
     most = args.max_rows or most * (_FOR_GROUPS if args.by else 1)
     data = inputs.read_training(file, args, args.clean and bool(args.label), most)
     rows = np.flatnonzero(data.labels.normal) if args.clean and data.labels is not None else None
     with inputs.placing(data.table, rows), inputs.noting_bad_cells(Counter()):
         X = data.X if rows is None else data.X[rows]
-        return fit_detector(args, X, args.clean, data), data
+        detector = fit_detector(args, X, args.clean, data)
+    if marks is not None:
+        marked = MarkedRows(file, data, inputs.id_column(file, args, detector.schema_))
+        marked.teach(detector, marked.complete(marks), str(args.marks))
+    return detector, data
 
 
 def _report(
@@ -180,8 +186,11 @@ def _report(
     title = f"Anomalies in {file.name}"
     summary = summarize(title, type(detector).__name__, findings, labels)
     drifted = drift is not None and remark_on_drift(summary, findings, drift)
-    if not drifted and detector.threshold is None and detector.contamination is None:
+    by_rate = detector.threshold is None and detector.contamination is None
+    if by_rate and not drifted and not getattr(detector, "n_marks_", 0):
         remark_on_chance(summary, findings, detector.false_alarm_rate)
     summary.sections.append(columns_used(detector.schema_, aside))
+    if args.report and findings.strangest:
+        summary.marks = findings.start_of_marks()
     save_report(summary, args)
     return summary

@@ -13,16 +13,17 @@ def show(summary: Summary, stream: TextIO) -> None:
     """Print the facts, and the first rows of each table that a terminal is meant to have."""
     width = max(map(len, summary.facts))
     lines = [f"{name:<{width}}  {value}" for name, value in summary.facts.items()]
-    _print([summary.title, *lines], stream)
+    print_lines([summary.title, *lines], stream)
     for remark in summary.remarks:
-        _print(["", remark], stream)
+        print_lines(["", remark], stream)
     for section in summary.sections:
         if section.grid is not None and section.grid.rows and section.brief:
-            _print(["", section.heading], stream)
+            print_lines(["", section.heading], stream)
             (_draw if stream.isatty() else _list)(section.grid, section.brief, stream)
 
 
-def _print(lines: list[str], stream: TextIO) -> None:
+def print_lines(lines: list[str], stream: TextIO) -> None:
+    """Print users' text, with no code in it that a terminal would obey."""
     encoding = stream.encoding or "utf-8"
     for line in lines:
         print(printable(line).encode(encoding, "backslashreplace").decode(encoding), file=stream)
@@ -34,7 +35,7 @@ def _list(grid: Grid, count: int, stream: TextIO) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     pads = [str.rjust if j in grid.numeric else str.ljust for j in range(len(widths))]
     lines = ["  ".join(p(c, w) for p, c, w in zip(pads, row, widths, strict=True)) for row in rows]
-    _print([line.rstrip() for line in lines], stream)
+    print_lines([line.rstrip() for line in lines], stream)
 
 
 def _draw(grid: Grid, count: int, stream: TextIO) -> None:

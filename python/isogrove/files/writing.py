@@ -57,9 +57,30 @@ def table_writer(path: str | os.PathLike[str]) -> Iterator[Callable[[Table], Non
         yield _TextWriter(file, separator).write
 
 
+def csv_text(cells: pl.DataFrame, header: bool) -> str:
+    """Return the lines that ``table_writer`` would put in a CSV file."""
+    buffer = io.BytesIO()
+    _TextWriter(buffer, ",", header).write(Table(cells, pl.DataFrame()))
+    return buffer.getvalue().decode()
+
+
+def as_text(cells: pl.DataFrame) -> pl.DataFrame:
+    """Spell every cell out."""
+    return pl.DataFrame({n: _flat(c).cast(pl.String) for n, c in by_name(cells).items()})
+
+
+def without_apostrophes(text: pl.DataFrame) -> pl.DataFrame:
+    """Undo what a writer did to the cells and names that a spreadsheet would run as formulas."""
+
+    def undone(column: pl.Series) -> pl.Series:
+        return column.str.replace(f"^'({_FORMULA[1:]})", "${1}")
+
+    return pl.DataFrame(dict(zip(undone(pl.Series(text.columns)), map(undone, text), strict=True)))
+
+
 class _TextWriter:
-    def __init__(self, file: IO[bytes], separator: str) -> None:
-        self._file, self._separator, self._started = file, separator, False
+    def __init__(self, file: IO[bytes], separator: str, header: bool = True) -> None:
+        self._file, self._separator, self._started = file, separator, not header
 
     def write(self, table: Table) -> None:
         if not self._started:

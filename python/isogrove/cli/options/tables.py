@@ -27,6 +27,9 @@ class TrainingOptions(TabularMethod, Learning):
         "the rows are known to be normal; with --label, learn from the normal ones alone",
         default=False,
     )
+    marks: str | None = flag(
+        "learn from an analyst's marks too, as `review` or a report saved them", metavar="MARKS.csv"
+    )
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,15 @@ class ScoreOptions(TableResults, Tabular):
     """Score a file of any size with a saved model."""
 
     model: str = positional("a model saved by `fit`, or from Python", "model")
+
+
+@dataclass(frozen=True)
+class ReviewOptions(Learning):
+    """Mark the strangest rows one at a time; each answer improves the next choice."""
+
+    marks: str = flag(
+        "the file of marks, to start or to go on with", metavar="MARKS.csv", required=True
+    )
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ class FeedbackDetector(AutoDetector):
             order = np.random.default_rng(seed).choice(
                 len(rows), min(len(rows), _SAMPLE_ROWS), replace=False
             )
-            self._process = MarkProcess.learn(*self._unmarked(rows.take(order)))
+            self._process = MarkProcess.learn(*self._unmarked(rows.take(order)), self.threshold_)
             if len(known := np.flatnonzero(labels >= 0)):
                 marks = self._unmarked(rows.take(known))
                 self._process = self._process.marked(*marks, labels[known])
@@ -138,8 +138,8 @@ def _checked_labels(y: Any, n: int) -> Floats:
         )
     if len(wrong := np.flatnonzero(~np.isin(labels, (1, 0, -1)))):
         raise InputError(
-            f"the label is {labels.tolist()[wrong[0]]!r}; give 1 for an anomaly, 0 for a normal row "
-            "and -1 for one that is unknown",
+            f"the label is {labels.tolist()[wrong[0]]!r}; give 1 for an anomaly, 0 for a normal "
+            "row and -1 for one that is unknown",
             row=int(wrong[0]),
         )
     return labels.astype(np.float64)

@@ -16,8 +16,12 @@ _REFERENCE_ROWS = 256
 _BACKGROUND_ROWS = 64  # the first of those
 _MARK_NOISE = 0.1  # so that one wrong mark is outweighed by the marks around it
 _BACKGROUND_NOISE = 1.0
-_QUANTILES = np.array([0.05, 0.5, 0.75, 0.9, 0.99, 1.0])
-_TOP_PRIOR = 0.5  # of the highest training score; a marked anomaly is 1, and a normal row 0
+# Priors rise with a score's rank up to the threshold, and then with its multiple of that. A marked
+# anomaly is pulled towards 1, and a normal row towards 0.
+_QUANTILES = np.array([0.05, 0.5, 0.75, 0.9, 0.97])
+_THRESHOLD_PRIOR = 0.4
+_MULTIPLES = np.append([1, 2], 10.0 ** np.arange(1, 40))
+_MULTIPLE_PRIORS = np.append([_THRESHOLD_PRIOR, 0.47], 0.55 + 0.3 * np.arange(39))
 _MOST_OFFSET = 0.25  # with more, the marked anomalies would sink to the threshold
 
 
@@ -25,7 +29,7 @@ _MOST_OFFSET = 0.25  # with more, the marked anomalies would sink to the thresho
 class MarkProcess(Saved):
     """How much the marks move a row's score.
 
-    Scores become priors by their rank, and marked rows are pulled towards 0 or 1. Rows are alike by
+    Scores become priors, and marked rows are pulled towards 0 or 1. Rows are alike by
     a Laplace kernel, on standardised values that ``asinh`` has squashed. Some unmarked training
     rows, the background, ask to stay where they are. They teach the process which side of a marked
     anomaly is the unusual one.
@@ -72,15 +76,14 @@ class MarkProcess(Saved):
     }
 
     @classmethod
-    def learn(cls, Z: Floats, scores: Floats) -> Self:
+    def learn(cls, Z: Floats, scores: Floats, threshold: float) -> Self:
         """Start with no marks, from standardised training rows in random order."""
-        # Ties take the prior of their highest rank.
-        knots, last = np.unique(np.quantile(scores, _QUANTILES)[::-1], return_index=True)
-        priors = _TOP_PRIOR * _QUANTILES[::-1][last] ** 4
-        knots, priors = np.append(0, knots[knots > 0]), np.append(-1, priors[knots > 0])
-        decades = np.arange(1.0, 40)  # a row with ten times the highest score has a prior of 1
-        knots = np.append(knots, (knots[-1] or 1) * 10**decades)
-        priors = np.append(priors, _TOP_PRIOR + (1 - _TOP_PRIOR) * decades)
+        top = float(np.clip(threshold, scores.min(), 10 * scores.max())) or 1.0
+        usual = np.quantile(np.append(scores[scores < top], 0), _QUANTILES)
+        knots = np.concatenate([[0], usual, top * _MULTIPLES])
+        priors = np.concatenate([[-1], _THRESHOLD_PRIOR * _QUANTILES**4, _MULTIPLE_PRIORS])
+        knots, first = np.unique(knots, return_index=True)
+        priors = priors[first]
         rows = np.arcsinh(Z[:_REFERENCE_ROWS])
         length = float(np.abs(rows - np.roll(rows, 1, axis=0)).sum(axis=1).mean()) or 1.0
         own = np.interp(scores[:_REFERENCE_ROWS], knots[1:], priors[1:])
