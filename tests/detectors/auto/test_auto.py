@@ -183,3 +183,17 @@ def test_mixed_tables_beat_the_one_hot_forest(data, novelty, name):
     theirs = -IsolationForest(random_state=0).fit(hot[train]).score_samples(hot[test])
     ours = ig.AutoDetector(novelty=novelty).fit(frame[train]).anomaly_score(frame[test])
     assert roc_auc_score(y[test], ours) > roc_auc_score(y[test], theirs)
+
+
+@both
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_any_awkward_table_gets_finite_scores_that_its_blame_adds_up_to(novelty):
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        n, d = rng.choice([1, 2, 3, 7, 17, 70]), rng.choice([1, 2, 9, 130, 270])
+        X = rng.standard_t(rng.choice([0.3, 30]), (n + 5, d))
+        X = [X, X.round(), X * (rng.random(X.shape) < 0.05), X[:, [0] * d]][rng.integers(4)]
+        X[rng.random(X.shape) < rng.choice([0, 0.02, 0.3])] = rng.choice([1e300, -9999, np.nan])
+        model = ig.AutoDetector(novelty=novelty, threshold=1).fit(X[:n])
+        assert np.isfinite(scores := model.anomaly_score(X)).all()
+        assert_allclose(model.explain(X).sum(axis=1), scores)

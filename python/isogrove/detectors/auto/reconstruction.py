@@ -27,8 +27,15 @@ def fit_reconstruction(Z: Floats, scaler: _core.Scaler, threads: int) -> _core.A
 
     def detector(whitening: Whitening) -> _core.AutoDetector:
         return _core.AutoDetector.reconstruction(
-            *(scaler, index.points, index.counts, whitening.factor, whitening.stretch),
-            *(_NEIGHBORS, _PENALTY, _PLAIN_NEIGHBORS, _PLAIN_WEIGHT),
+            scaler,
+            index.points,
+            index.counts,
+            whitening.factor,
+            whitening.stretch,
+            _NEIGHBORS,
+            _PENALTY,
+            _PLAIN_NEIGHBORS,
+            _PLAIN_WEIGHT,
         )
 
     unwhitened = detector(Whitening.identity(Z.shape[1]))

@@ -47,8 +47,17 @@ def fit_trimmed(
     middle, span = (low + high) / 2, np.maximum(high - low, 1)
     span[standardizer.flags] = np.maximum(span[standardizer.flags], _FLAG_SPAN)
     return _core.AutoDetector.trimmed(
-        *(standardizer.core, Z, bulk, whitening.factor, whitening.stretch),
-        *(middle, span, _FENCE, _NEIGHBORS, balance, seed),
+        standardizer.core,
+        Z,
+        bulk,
+        whitening.factor,
+        whitening.stretch,
+        middle,
+        span,
+        _FENCE,
+        _NEIGHBORS,
+        balance,
+        seed,
     )
 
 

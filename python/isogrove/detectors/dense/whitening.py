@@ -40,20 +40,20 @@ class Whitening(Saved):
 
         Each column counts as having the ``added`` variance too, independent of the rest.
         """
+        Z = Z.astype(np.float64, copy=False)
         n, width = Z.shape
         added = np.zeros(width) if added is None else added
-        total = float(np.einsum("ij,ij", Z, Z, dtype=np.float64) / n + added.sum())
+        total = float(np.einsum("ij,ij", Z, Z) / n + added.sum())
         if total == 0:
             return cls.identity(width)
         if width <= full_width:
-            Z = Z.astype(np.float64, copy=False)
             variances, axes = np.linalg.eigh(Z.T @ Z / n + np.diag(added))
             variances, rest = np.maximum(variances, 0), max(variances[0], 0)
         else:
             from sklearn.utils.extmath import randomized_svd
 
             _, roots, components = randomized_svd(Z, min(_AXES, n), n_iter=2, random_state=0)
-            variances, axes = roots.astype(np.float64) ** 2 / n, components.T
+            variances, axes = roots**2 / n, components.T
             rest = max(total - variances.sum(), 0) / (width - len(roots))
         ridge = (_RIDGE + (width / n) ** 2) * total / width
         kept = np.minimum((rest + ridge) / (variances + ridge), 1)
