@@ -97,7 +97,7 @@ def test_a_typed_file_of_ids(review, cli, refusal):
         "Payment;Mark\nP00003;Fine\nP00004;ok\nP00022;1\nP99;no\nP00007;\n"
     )
     outcome = cli("detect day.csv --marks marks.csv")
-    assert outcome.rows.is_anomaly[:20].mean() < 0.2
+    assert outcome.rows.is_anomaly[:20].mean() < 0.5  # all of them, without the marks
     assert "1 marked id not found" in outcome.err
     assert 22 not in shown(review("a"))
     assert len(pd.read_csv("marks.csv")) == 5

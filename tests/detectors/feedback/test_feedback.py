@@ -44,7 +44,7 @@ def test_the_shifts_are_a_gaussian_processs_posterior_mean():
     process, Z = model._process, model.standardizer_.transform(model._rows(X[:200]), slice(None))
     kernel = PairwiseKernel(1 / process.length, metric="laplacian")
     background = len(process.points) - 10
-    targets = np.r_[np.zeros(background), y[55:65] - process.priors]
+    targets = np.r_[np.zeros(background), np.where(y[55:65], 1, -0.3) - process.priors]
     noise = np.diag(np.r_[np.ones(background), np.full(10, 0.1)])
     mean = kernel(np.arcsinh(Z), process.points) @ np.linalg.solve(
         kernel(process.points) + noise, targets

@@ -17,8 +17,9 @@ _BACKGROUND_ROWS = 64  # the first of those
 _MARK_NOISE = 0.1  # so that one wrong mark is outweighed by the marks around it
 _BACKGROUND_NOISE = 1.0
 # Priors rise with a score's rank up to the threshold, and then with its multiple of that. A marked
-# anomaly is pulled towards 1, and a normal row towards 0.
+# anomaly is pulled towards 1.
 _QUANTILES = np.array([0.05, 0.5, 0.75, 0.9, 0.97])
+_NORMAL_TARGET = -0.3  # below every usual row, so that one mark quiets those near it too
 _THRESHOLD_PRIOR = 0.4
 _MULTIPLES = np.append([1, 2], 10.0 ** np.arange(1, 40))
 _MULTIPLE_PRIORS = np.append([_THRESHOLD_PRIOR, 0.47], 0.55 + 0.3 * np.arange(39))
@@ -29,7 +30,7 @@ _MOST_OFFSET = 0.25  # with more, the marked anomalies would sink to the thresho
 class MarkProcess(Saved):
     """How much the marks move a row's score.
 
-    Scores become priors, and marked rows are pulled towards 0 or 1. Rows are alike by
+    Scores become priors, and marked rows are pulled up or down. Rows are alike by
     a Laplace kernel, on standardised values that ``asinh`` has squashed. Some unmarked training
     rows, the background, ask to stay where they are. They teach the process which side of a marked
     anomaly is the unusual one.
@@ -107,7 +108,7 @@ class MarkProcess(Saved):
         points = np.vstack([points[:background], points[background + kept]])
         priors, labels = priors[kept], labels[kept]
         # A mark never moves a row that is already past its target back towards it.
-        steps = labels - priors
+        steps = np.where(labels > 0, 1, _NORMAL_TARGET) - priors
         steps = np.where(labels > 0, np.maximum(steps, 0), np.minimum(steps, 0))
         rows = _core.ExactRows(points, "cityblock")
         kernel = self._kernel(rows, points)
