@@ -17,6 +17,7 @@ from isogrove.table.ratios import from_ratio_scale, ratio_knees, to_ratio_scale
 
 _TAIL = 0.01  # more extreme values than this would take all the alarms in any case
 _FLAG_MARGIN = 1.0  # deviations; on real tables, a rare flag tells more than its rarity alone
+_UNSET_FLAG = 7.0  # deviations, at any table size, so that cross-validation sees the same score
 _STAND_IN = 9.0  # deviations: a placeholder stands apart, but does not dwarf every other anomaly
 
 
@@ -78,10 +79,12 @@ def _scale_flags(moments: Moments, columns: SortedColumns, numbers: Flags, n: in
     # only one to set its own. Where that is common, a column of zeros is one more rare flag.
     if np.count_nonzero(flags & (rarer < 1.5)) - 1 >= OPEN_ENDED * n:
         flags |= numbers & (moments.low == moments.high) & (rarer == 0)
+    unset = flags & (rarer == 0)
     rarer = np.maximum(rarer[flags], 1)
     odds = (n - rarer) / rarer
     standardised = (1 + odds) / np.sqrt(odds)
     moments.scale[flags] = 1 / np.minimum(answer_distance(odds) + _FLAG_MARGIN, standardised)
+    moments.scale[unset] = 1 / _UNSET_FLAG
     return flags
 
 
