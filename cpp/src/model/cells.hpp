@@ -59,9 +59,12 @@ static inline bool has_rows_of(const Table& table) {
          with_type(table.values.type, [](auto zero) { return std::is_same_v<decltype(zero), T>; });
 }
 
+enum class Cache : std::uint8_t { second = 2, first = 3 };
+
+template <Cache Into = Cache::second>
 static inline void prefetch([[maybe_unused]] const void* address) {
 #ifdef __GNUC__
-  __builtin_prefetch(address, 0, 2);
+  __builtin_prefetch(address, 0, static_cast<int>(Into));
 #endif
 }
 

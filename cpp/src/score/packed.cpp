@@ -145,7 +145,7 @@ void place_inputs(Packed& packed) {
     packed.level_planes.push_back(packed.inputs[input].first_plane);
   }
   // A long block spreads the cost of starting a level; a short one stays in the cache.
-  constexpr std::size_t kCacheBytes = 320 << 10;
+  constexpr std::size_t kCacheBytes = 512 << 10;
   const std::size_t fitting = kCacheBytes / (packed.n_planes + 4 * packed.n_floats + 1);
   packed.block_rows = std::clamp<std::size_t>(fitting / kRowMultiple, 1, 16) * kRowMultiple;
   packed.row_nanoseconds = 0.04 * static_cast<double>(packed.level_inputs.size()) +

@@ -112,6 +112,7 @@ void read_tile(const Column* columns, const char* const* rows, std::size_t count
     float square[kTile * kTile];
     for (std::size_t i = 0; i < kTile; ++i) {
       const char* cells = rows[row + i] + offset * sizeof(T);
+      prefetch<Cache::first>(cells + kLine + kTile * sizeof(T));  // for the tiles that follow
 #pragma omp simd
       for (std::size_t k = 0; k < kTile; ++k) {
         Real x = static_cast<Real>(element<T>(cells, k)) - centre[k];
