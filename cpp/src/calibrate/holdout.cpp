@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "calibrate/sort.hpp"
 #include "grow/random.hpp"
 #include "isogrove/calibration.hpp"
 #include "model/cells.hpp"
@@ -148,14 +149,14 @@ std::vector<double> reconciled(const std::vector<double>& held_out,
   const std::size_t n = own.size();
   std::vector<std::pair<double, double>> pairs(n);
   for (std::size_t i = 0; i < n; ++i) pairs[i] = {own[i], held_out.at(i)};
-  std::sort(pairs.begin(), pairs.end());
+  sort_scores(pairs);
   std::vector<double> scores;
   for (std::size_t end = 1; end <= n; ++end) {
     if (end == n || pairs[end].first != pairs[end - 1].first) {
       scores.resize(end, pairs[(scores.size() + end) / 2].second);  // the median of the ties
     }
   }
-  std::sort(scores.begin(), scores.end());
+  sort_scores(scores);
   for (std::size_t i = 0; i < n; ++i) scores[i] = std::max(scores[i], pairs[i].first);
   return scores;
 }

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "calibrate/sort.hpp"
 #include "isogrove/calibration.hpp"
 
 namespace isogrove {
@@ -110,7 +111,7 @@ double threshold_for(std::vector<double> scores, const Alarms& alarms, ScoreScal
       !std::all_of(scores.begin(), scores.end(), [](double score) { return score >= 0; })) {
     throw std::invalid_argument("a threshold needs at least one score, and none below 0 or NaN");
   }
-  std::sort(scores.begin(), scores.end());
+  sort_scores(scores);
   if (alarms.novelty) return upper_quantile(scores, alarms.rate, scale);
   scores.resize(normal_count(scores, scale));
   // Anomalies that overlap the normal rows make the tail heavy. The normal rows' own tail may be
