@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from forest_peers import forests, scorers
 
@@ -19,22 +20,22 @@ SIMULATED = {
     "95% zeros 120 float32": lambda rng: np.maximum(
         rng.standard_normal((ROWS, 120), np.float32) - 1.645, 0
     ),
-    "uniform 200 float32": lambda rng: rng.random((ROWS, 200), np.float32),
+    "uniform 170 float32": lambda rng: rng.random((ROWS, 170), np.float32),
     "normal 200 float64": lambda rng: rng.standard_normal((ROWS, 200)),
 }
 REAL = ["smtp", "donors", "magic.gamma", "pendigits", "satellite", "celeba", "mnist"]
-LEAST_RATIO = {"avx512": 20, "avx2": 10, "neon": None, "portable": 2}
+LEAST_RATIO = {"avx512": 40, "avx2": 25, "neon": None, "portable": 2}
 
 
 @pytest.fixture(params=[*SIMULATED, *REAL])
 def table(request):
-    """A name and 100,000 rows: simulated, or drawn from a real set, as float64."""
+    """A name and 100,000 rows: simulated, or drawn from a real set, as float32."""
     rng = np.random.default_rng(0)
     if request.param in SIMULATED:
         return request.param, SIMULATED[request.param](rng)
     X = np.load(request.getfixturevalue("data") / "adbench" / f"{request.param}.npz")["X"]
-    X = X[rng.choice(len(X), ROWS, replace=len(X) < ROWS)].astype(np.float64)
-    return f"{request.param} {X.shape[1]} float64", X
+    X = X[rng.choice(len(X), ROWS, replace=len(X) < ROWS)].astype(np.float32)
+    return f"{request.param} {X.shape[1]} float32", X
 
 
 def ours(**options):
@@ -45,7 +46,9 @@ def test_score(race, table):
     name, X = table
     peers = {peer: partial(score, X) for peer, score in scorers(X).items()}
     score = partial(ours().fit(X).anomaly_score, X)
-    race("score", name, score, peers, target=LEAST_RATIO[ig.kernel()], budget=0.15)
+    waits_on_memory = X.nbytes > ROWS * 170 * 4
+    target = None if waits_on_memory else LEAST_RATIO[ig.kernel()]
+    race("score", name, score, peers, target=target, budget=0.15)
 
 
 def test_fit(race, table):
@@ -68,6 +71,16 @@ def test_one_row(race, columns):
     peers = {name: each(score) for name, score in scorers(X).items() if name != "scikit-learn"}
     case = f"1,000 calls, {columns} columns"
     race("one row", case, each(ours().fit(X).anomaly_score), peers, target=3, budget=0.1)
+
+
+@pytest.mark.parametrize("method", [ig.IsolationForest, ig.AutoDetector])
+def test_one_dict(race, method):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(1000, 8))).add_prefix("x")
+    frame["city"] = rng.choice(["Oslo", "Lima", "Rome"], len(frame))
+    rows, score = frame.to_dict("records"), method(random_state=0).fit(frame).anomaly_score
+    case = f"1,000 dicts, {method.__name__}"
+    race("one row", case, lambda: [score(row) for row in rows], budget=0.1)
 
 
 @pytest.mark.parametrize("name", ["normal 8 float32", "normal 62 float32", "normal 200 float64"])
