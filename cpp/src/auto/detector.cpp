@@ -38,12 +38,12 @@ struct AutoDetector::State {
 
   // Divides a score among the features, as `cells` weigh their standardised columns.
   void divide(double score, const double* cells, double* blame) const {
-    const std::size_t features = scaler.features();
-    std::copy_n(cells, features, blame);
-    for (std::size_t j = features; j < model.width; ++j) blame[scaler.feature_of(j)] += cells[j];
-    const double total = std::accumulate(blame, blame + features, 0.0);
-    for (std::size_t j = 0; j < features; ++j)
-      blame[j] = score * (total > 0 ? blame[j] / total : 1 / static_cast<double>(features));
+    const std::size_t count = scaler.features();
+    std::copy_n(cells, count, blame);
+    for (std::size_t j = count; j < model.width; ++j) blame[scaler.feature_of(j)] += cells[j];
+    const double total = std::accumulate(blame, blame + count, 0.0);
+    for (std::size_t j = 0; j < count; ++j)
+      blame[j] = score * (total > 0 ? blame[j] / total : 1 / static_cast<double>(count));
   }
 
   Scaler scaler;
