@@ -34,6 +34,8 @@ T = TypeVar("T")
 
 _FEWEST_POINTS = 10
 _TRAIN_SHARE, _FEWEST_TO_TRAIN = 0.15, 50
+# On shorter series most of the time goes to Python, where threads only get in each other's way.
+_PARALLEL_FIT, _PARALLEL_SCORE = 1000, 100
 # In units of the training scale. Squares of anything inside it are finite.
 FURTHEST = 1e100
 _TIME_TYPES = {"time": "M8[us]", "duration": "m8[us]", "number": "f8", "boolean": "f8"}
@@ -135,7 +137,7 @@ class SeriesBase(BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
         given = read_input("y", y, times, self._by, None, self.bad_cells)
         if self._by:
             new = self._unfitted()
-            found = self._each(given, lambda _, points: new._newcomer(points))
+            found = self._each(given, lambda _, points: new._newcomer(points), _PARALLEL_FIT)
             new.series_ = {key: one for key, one in zip(given.series, found, strict=True) if one}
         else:
             (new,) = self._each(given, lambda _, points: self._unfitted()._learn(points))
@@ -247,8 +249,10 @@ class SeriesBase(BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
         new.__dict__.update(kept | changes)
         return new
 
-    def _each(self, given: Input, work: Callable[[Key, Points], T]) -> list[T]:
-        """Do some work on each series, in parallel."""
+    def _each(
+        self, given: Input, work: Callable[[Key, Points], T], least: int = _PARALLEL_SCORE
+    ) -> list[T]:
+        """Do some work on each series, in parallel if they have ``least`` values on average."""
 
         def one(key: Key) -> T:
             rows = given.series[key]
@@ -256,7 +260,7 @@ class SeriesBase(BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
 
         count = len(given.series)
         threads = min(_core.thread_count(threads_for(self.n_jobs)), count) if count > 1 else 1
-        if threads == 1:
+        if threads == 1 or given.points.values.size < least * count:
             return list(map(one, given.series))
         pool = ThreadPoolExecutor(threads)
         try:
