@@ -56,13 +56,13 @@ struct Case {
   }
 };
 
-/// Query 0 is a copy of a row, and query 1 is far away. In turn the rows are plain, full of ties,
-/// or dwarfed by an outlier.
-std::vector<Case> cases() {
+/// Query 0 is a copy of a row, and the next two are far away. In turn the rows are plain, full of
+/// ties, or dwarfed by an outlier.
+std::vector<Case> cases(std::initializer_list<std::size_t> sizes = {1, 13, 70, 700}) {
   std::vector<Case> all;
   unsigned seed = 0;
   for (const Metric metric : {Metric::city_block, Metric::euclidean}) {
-    for (const std::size_t n : {1, 13, 70, 700}) {
+    for (const std::size_t n : sizes) {
       for (const std::size_t width : {1, 3, 8, 21}) {
         ++seed;
         Case c{metric, normal(n, width, seed), normal(23, width, seed + 100), {}};
@@ -70,6 +70,7 @@ std::vector<Case> cases() {
         if (seed % 3 == 2) c.rows.cells.back() = 3000;
         std::copy_n(c.rows.row(n / 2), width, c.queries.cells.begin());
         c.queries.cells[width] = -1e5;
+        c.queries.cells[3 * width - 1] = 2000;
         for (std::uint32_t q = 0; q < c.queries.rows; ++q) c.excluded.push_back({q, q * q});
         all.push_back(c);
       }
@@ -142,9 +143,24 @@ TEST(dense_rounded_rows_are_within_a_step_in_each_column) {
   }
 }
 
+TEST(dense_floats_give_what_the_same_doubles_do) {
+  for (Case& c : cases({70})) {
+    const std::vector<float> floats(c.queries.cells.begin(), c.queries.cells.end());
+    c.queries.cells.assign(floats.begin(), floats.end());
+    for (const platform::Isa isa : platform::usable_isas()) {
+      Numbers distances(c.queries.rows * c.rows.rows);
+      dense::ExactRows(view(c.rows), c.metric, dense::kernel_for(isa))
+          .distances({floats.data(), c.queries.rows, c.queries.columns}, distances.data());
+      for (std::size_t i = 0; i < distances.size(); ++i) {
+        CHECK(distances[i] == c.distance(i / c.rows.rows, i % c.rows.rows));
+      }
+    }
+  }
+}
+
 TEST(dense_search_finds_what_a_full_sort_does) {
-  for (const Case& c : cases()) {
-    for (const std::size_t k : {1, 17, 100}) {
+  for (const Case& c : cases({1, 13, 70, 700, 2500})) {  // the last has a tree
+    for (const std::size_t k : {1, 6, 100}) {
       const Numbers found = same_everywhere(
           c.queries, 2 * k,
           [&](const auto& kernel, const dense::Matrix& block, std::size_t first, double* out) {
@@ -173,14 +189,17 @@ TEST(dense_search_finds_what_a_full_sort_does) {
 }
 
 TEST(dense_search_survives_queries_that_are_not_finite) {
-  const Matrix rows = normal(300, 2, 1);
+  const Matrix rows = normal(2000, 2, 1);
   const Numbers queries = {NAN, 0, HUGE_VAL, 1, 1e300, -1e300};
   for (const platform::Isa isa : platform::usable_isas()) {
-    double distances[3];
-    std::int64_t indices[3];
-    dense::NeighborSearch(view(rows), Metric::euclidean, dense::kernel_for(isa))
-        .nearest({queries.data(), 3, 2}, 1, distances, indices);
-    CHECK(std::count(distances, distances + 3, HUGE_VAL) == 3);
+    for (const std::size_t k : {1, 20}) {
+      Numbers distances(3 * k);
+      std::vector<std::int64_t> indices(3 * k);
+      dense::NeighborSearch(view(rows), Metric::euclidean, dense::kernel_for(isa))
+          .nearest({queries.data(), 3, 2}, k, distances.data(), indices.data());
+      CHECK(distances == Numbers(3 * k, HUGE_VAL));
+      CHECK(*std::min_element(indices.begin(), indices.end()) == 0);
+    }
   }
   CHECK(throws<std::invalid_argument>(
       "finite", [&] { dense::NeighborSearch({queries.data(), 3, 2}, Metric::euclidean); }));

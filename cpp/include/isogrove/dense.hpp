@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <new>
 #include <type_traits>
 #include <vector>
@@ -135,6 +136,8 @@ class RoundedRows {
 
  private:
   friend class NeighborSearch;
+  /// `ball` is in steps. If queries get no more room than the rows, it leaves out the far rows.
+  RoundedRows(const Matrix& rows, Metric metric, double step, double ball, const Kernel& kernel);
   [[nodiscard]] struct RoundedPanels panels() const;
   void lay_box(const Matrix& rows);
   void lay_ball(const Matrix& rows);
@@ -142,7 +145,7 @@ class RoundedRows {
   const Kernel* kernel_;
   Metric metric_;
   std::size_t size_;
-  double step_;
+  double step_, ball_;
   std::vector<double> origin_, high_;
   std::vector<std::uint32_t> bytes_;
   std::size_t depth_ = 0;
@@ -164,8 +167,12 @@ class NeighborSearch {
                const Range* excluded = nullptr) const;
 
  private:
+  void by_tree(const Matrix& queries, std::size_t k, double* distances, std::int64_t* indices,
+               const Range* excluded) const;
+
   ExactRows exact_;
   RoundedRows rounded_;
+  std::shared_ptr<const class Tree> tree_;  // for many rows of few columns
   std::vector<double> rows_;
 };
 

@@ -34,12 +34,15 @@ Affine<T>::Affine(const Matrix& weights, const double* bias, const Kernel& kerne
   bias_.resize(round_up(outputs_, kWidth));
   weights_.resize(bias_.size() * inputs_);
   nonzero_.resize(bias_.size() / kWidth, {0, 0});
-  for (std::uint32_t i = 0; i < inputs_; ++i) {
-    for (std::size_t j = 0; j < outputs_; ++j) {
-      const auto weight = static_cast<T>(weights.at(i, j));
-      weights_[(j / kWidth * inputs_ + i) * kWidth + j % kWidth] = weight;
-      Range& range = nonzero_[j / kWidth];
-      if (weight != 0) range = {range.last == 0 ? i : range.first, i + 1};
+  for (std::size_t first = 0; first < outputs_; first += kWidth) {
+    Range& range = nonzero_[first / kWidth];
+    const std::size_t width = std::min(kWidth, outputs_ - first);
+    for (std::size_t i = 0; i < inputs_; ++i) {
+      T* strip = &weights_[first * inputs_ + i * kWidth];
+      for (std::size_t j = 0; j < width; ++j) strip[j] = static_cast<T>(weights.at(i, first + j));
+      if (std::all_of(strip, strip + width, [](T weight) { return weight == 0; })) continue;
+      if (range.last == 0) range.first = static_cast<std::uint32_t>(i);
+      range.last = static_cast<std::uint32_t>(i + 1);
     }
   }
   for (std::size_t j = 0; bias != nullptr && j < outputs_; ++j) bias_[j] = static_cast<T>(bias[j]);

@@ -36,6 +36,7 @@ struct RoundedPanels {
   const void* cells;
   const std::int32_t* starts;
   double step;
+  double ball;  // Euclidean: the radius in steps that queries are held to
   const double* origin;
   const double* high;          // city-block: the box's far corner
   const std::uint32_t* bytes;  // city-block: how many each column takes

@@ -78,7 +78,11 @@ void ExactRows::distances(const Matrix& queries, double* out) const {
 }
 
 RoundedRows::RoundedRows(const Matrix& rows, Metric metric, double step, const Kernel& kernel)
-    : kernel_(&kernel), metric_(metric), size_(checked_size(rows)), step_(step) {
+    : RoundedRows(rows, metric, step, kBall, kernel) {}
+
+RoundedRows::RoundedRows(const Matrix& rows, Metric metric, double step, double ball,
+                         const Kernel& kernel)
+    : kernel_(&kernel), metric_(metric), size_(checked_size(rows)), step_(step), ball_(ball) {
   if (!(step >= 0 && std::isfinite(step))) throw std::invalid_argument("step must be 0 or more");
   const bool euclidean = metric == Metric::euclidean;
   euclidean ? lay_ball(rows) : lay_box(rows);
@@ -137,7 +141,7 @@ void RoundedRows::lay_ball(const Matrix& rows) {
     for (std::size_t j = 0; j < rows.columns; ++j) origin_[j] += rows.at(i, j);
   }
   for (double& mean : origin_) mean /= static_cast<double>(size_);
-  double furthest = 0;
+  std::vector<double> squares(size_);
   for (std::size_t i = 0; i < size_; ++i) {
     double square = 0;
     for (std::size_t j = 0; j < rows.columns; ++j) {
@@ -145,15 +149,21 @@ void RoundedRows::lay_ball(const Matrix& rows) {
       square += offset * offset;
     }
     check_finite(square);
-    furthest = std::max(furthest, square);
+    squares[i] = square;
+  }
+  double furthest = *std::max_element(squares.begin(), squares.end());
+  if (ball_ < kBall) {  // twice the radius of 99% of the rows, so that no outlier coarsens the grid
+    double* usual = &squares[size_ * 99 / 100];
+    std::nth_element(squares.data(), usual, squares.data() + size_);
+    furthest = 4 * *usual;
   }
   step_ = std::max({step_, std::sqrt(furthest) / (kBall / 2), kLeastStep});
   depth_ = round_up(rows.columns, 2) / 2;
 }
 
 RoundedPanels RoundedRows::panels() const {
-  return {metric_, starts_.size(), depth_,       cells_.data(), starts_.data(),
-          step_,   origin_.data(), high_.data(), bytes_.data()};
+  return {metric_, starts_.size(), depth_,         cells_.data(), starts_.data(),
+          step_,   ball_,          origin_.data(), high_.data(),  bytes_.data()};
 }
 
 void RoundedRows::least(const Matrix& queries, std::size_t count, double* out,

@@ -1,16 +1,24 @@
 // The exact k nearest, in three steps: rounded sums to every row; a cut, from k rows that are known
 // to be near, plus the most that rounding can hide; exact sums to the few rows within the cut.
+// Far rows and queries are moved onto the grid, which brings them no further apart, so a rounded
+// sum may be much too small. The exact sums show that, and the cut is then made again.
 #include <cmath>
 #include <numeric>
 #include <stdexcept>
 
 #include "dense/tiles.hpp"
+#include "dense/tree.hpp"
 
 namespace isogrove::dense {
 namespace {
 
 constexpr std::size_t kTogether = 4;  // queries whose sums stay in a core's cache
 constexpr std::size_t kFew = 96;      // up to here, ranking by counting beats a sort's branches
+
+/// Whether a tree is quicker than a scan, as measured on Gaussian rows.
+bool tree_pays(std::size_t rows, std::size_t columns, std::size_t k) {
+  return columns <= Tree::kMostColumns && k <= rows / (std::size_t{100} << columns);
+}
 
 /// City-block rounding errors add up over the columns, so that grid takes about 3 bytes for each.
 double step_for(const Matrix& rows, Metric metric) {
@@ -41,17 +49,15 @@ void select(const Kernel& kernel, double* values, std::size_t n, std::size_t k,
   });
 }
 
-/// The greatest rounded sum that a row can have if it is no further than one whose sum is `sum`.
-/// Rounding moves each coordinate of a difference by up to one step, for both rows.
-std::int32_t cut_above(double sum, Metric metric, const Tile& tile, std::size_t query,
-                       double columns) {
-  double cut = sum + 2 * columns + 1;
-  if (metric == Metric::euclidean) {
-    const double reach = std::sqrt(sum + tile.norms[query]) + 2 * std::sqrt(columns) + 1;
-    // Moving a query onto the ball changes the order of the rows.
-    cut = tile.beyond[query] == 0 ? reach * reach - tile.norms[query] : HUGE_VAL;
-  }
-  return cut < kUnreached ? static_cast<std::int32_t>(cut) : kUnreached - 1;
+/// The greatest rounded sum that a row can have if its Euclidean distance is `steps`. Rounding
+/// moves each coordinate of a difference by up to one step.
+double reach(double steps, double query_norm, double columns) {
+  const double length = steps + std::sqrt(columns) + 1;
+  return length * length - query_norm;
+}
+
+std::int32_t as_cut(double sum) {
+  return sum < kUnreached ? static_cast<std::int32_t>(sum) : kUnreached - 1;
 }
 
 /// Adds in the order of the exact kernel. Four rows at once hide the latency of each sum.
@@ -74,10 +80,26 @@ void measure(const double* query, const double* rows, std::size_t columns,
 
 NeighborSearch::NeighborSearch(const Matrix& rows, Metric metric, const Kernel& kernel)
     : exact_(rows, metric, kernel),
-      rounded_(rows, metric, step_for(rows, metric), kernel),
+      rounded_(rows, metric, step_for(rows, metric), kBall / 2, kernel),
       rows_(rows.rows * rows.columns) {
   for (std::size_t i = 0; i < rows.rows; ++i) {
     for (std::size_t j = 0; j < rows.columns; ++j) rows_[i * rows.columns + j] = rows.at(i, j);
+  }
+  if (tree_pays(rows.rows, rows.columns, 3)) {
+    tree_ = std::make_shared<const Tree>(rows, metric);
+  }
+}
+
+void NeighborSearch::by_tree(const Matrix& queries, std::size_t k, double* distances,
+                             std::int64_t* indices, const Range* excluded) const {
+  std::vector<Tree::Found> best;
+  for (std::size_t q = 0; q < queries.rows; ++q) {
+    best.assign(k, {HUGE_VAL, UINT32_MAX});
+    tree_->search(queries.slice(q, 1), excluded != nullptr ? excluded[q] : Range{}, best.data(), k);
+    for (const auto& [sum, index] : best) {
+      *distances++ = exact_.metric_ == Metric::euclidean ? std::sqrt(sum) : sum;
+      *indices++ = index != UINT32_MAX ? std::int64_t{index} : -1;
+    }
   }
 }
 
@@ -85,6 +107,10 @@ void NeighborSearch::nearest(const Matrix& queries, std::size_t k, double* dista
                              std::int64_t* indices, const Range* excluded) const {
   check_columns(queries, columns());
   if (k == 0) throw std::invalid_argument("k must be 1 or more");
+  if (tree_ && tree_pays(size(), columns(), k)) {
+    by_tree(queries, k, distances, indices, excluded);
+    return;
+  }
   const Kernel& kernel = *exact_.kernel_;
   const RoundedPanels grid = rounded_.panels();
   const bool euclidean = grid.metric == Metric::euclidean;
@@ -94,16 +120,21 @@ void NeighborSearch::nearest(const Matrix& queries, std::size_t k, double* dista
   const Scratch<std::uint32_t> candidates(grid.padded);
   const Scratch<std::uint32_t> order(grid.padded);
 
-  const auto find_candidates = [&](const Tile& tile, std::size_t q) {
-    const std::int32_t* own = &sums[q % kTogether * grid.padded];
-    // At least k rows are as near as the k-th least of the groups' minima.
+  const auto width = static_cast<double>(columns());
+
+  const auto first_cut = [&](const std::int32_t* own, double norm) {
+    // At least k rows have a sum as small as the k-th least of the groups' minima.
     kernel.fold(own, grid.padded, groups, values.get());
     select(kernel, values.get(), groups, k, order.get());
     const double bound = k <= groups ? values[order[k - 1]] : HUGE_VAL;
-    const std::int32_t cut = cut_above(bound, grid.metric, tile, q, static_cast<double>(columns()));
-    return kernel.collect(own, grid.padded, cut, candidates.get());
+    // Rounding seldom shortens a Euclidean distance by two steps. The box holds every row, so the
+    // city-block cut is final.
+    return as_cut(euclidean ? reach(std::sqrt(bound + norm) + 2, norm, width)
+                            : bound + 2 * width + 1);
   };
-  const auto measure_candidates = [&](const Tile& tile, std::size_t q, std::size_t n) {
+  const auto rank_within = [&](const Tile& tile, std::size_t q, const std::int32_t* own,
+                               std::int32_t cut) {
+    const std::size_t n = kernel.collect(own, grid.padded, cut, candidates.get());
     if (n > size() / 4) {  // then the panels are quicker
       kernel.exact_sums(exact_.panels(), tile, q, 1, nullptr, values.get());
       for (std::size_t i = 0; i < n; ++i) values[i] = values[candidates[i]];
@@ -116,6 +147,8 @@ void NeighborSearch::nearest(const Matrix& queries, std::size_t k, double* dista
     }
     // A query that is not a number must not break the sort.
     for (std::size_t i = 0; i < n; ++i) values[i] = values[i] < HUGE_VAL ? values[i] : HUGE_VAL;
+    select(kernel, values.get(), n, k, order.get());
+    return n;
   };
 
   for_tiles(kernel, queries, &grid, [&](std::size_t first, const Tile& tile) {
@@ -124,9 +157,14 @@ void NeighborSearch::nearest(const Matrix& queries, std::size_t k, double* dista
         kernel.rounded_sums(grid, tile, q, std::min(kTogether, tile.rows - q),
                             from(excluded, first), sums.get());
       }
-      const std::size_t n = find_candidates(tile, q);
-      measure_candidates(tile, q, n);
-      select(kernel, values.get(), n, k, order.get());
+      const std::int32_t* own = &sums[q % kTogether * grid.padded];
+      const std::int32_t cut = first_cut(own, tile.norms[q]);
+      std::size_t n = rank_within(tile, q, own, cut);
+      if (euclidean) {
+        const double steps = n >= k ? std::sqrt(values[order[k - 1]]) / grid.step : HUGE_VAL;
+        const std::int32_t needed = as_cut(reach(steps, tile.norms[q], width));
+        if (needed > cut) n = rank_within(tile, q, own, needed);
+      }
       for (std::size_t rank = 0; rank < k; ++rank) {
         const double sum = rank < n ? values[order[rank]] : HUGE_VAL;
         *distances++ = euclidean ? std::sqrt(sum) : sum;

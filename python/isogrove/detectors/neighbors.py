@@ -75,6 +75,13 @@ class NeighborsDetector(DenseDetector):
         distances, _ = self._index.nearest(Z, self.n_neighbors_, threads=self._threads)
         return row_sums(distances) / self.n_neighbors_
 
+    def _leave_one_out(self, rows: Rows) -> Floats | None:
+        # A training row passes over itself. On a short table, its part in the mean and deviation
+        # lowers its score too.
+        if len(rows) < max(200, 20 * self.standardizer_.width) or self._index.counts.max() > 1:
+            return None
+        return self._score(rows)
+
     def _blame_block(self, Z: Floats) -> Floats:
         # Whitening brings out the offsets that are small but run against a correlation.
         offsets = self._index.offsets(Z, self.n_neighbors_, self._threads)

@@ -1,11 +1,9 @@
-#include <immintrin.h>
-
-#include "dense/kernels/make.hpp"
+#include "dense/kernels/x86.hpp"
 
 namespace isogrove::dense {
 namespace {
 
-struct Avx512 {
+struct Avx512 : X86 {
   static constexpr std::size_t kRegisters = 32;
   using Doubles [[gnu::vector_size(64)]] = double;
   using Floats [[gnu::vector_size(64)]] = float;

@@ -30,7 +30,7 @@ template <class Ops>
 constexpr Kernel make_kernel() {
   using CityBlock = Exact<Ops, Metric::city_block>;
   using Euclidean = Exact<Ops, Metric::euclidean>;
-  return {gather,
+  return {gather<Ops>,
           round_tile<Ops>,
           least<CityBlock, Euclidean, ExactPanels>,
           least<Differences<Ops>, Products<Ops>, RoundedPanels>,

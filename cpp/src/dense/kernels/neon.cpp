@@ -5,7 +5,7 @@
 namespace isogrove::dense {
 namespace {
 
-struct Neon {
+struct Neon : PlainTranspose {
   static constexpr std::size_t kRegisters = 32;
   using Doubles = float64x2_t;
   using Floats = float32x4_t;

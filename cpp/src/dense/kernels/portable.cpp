@@ -5,7 +5,7 @@
 namespace isogrove::dense {
 namespace {
 
-struct Portable {
+struct Portable : PlainTranspose {
   static constexpr std::size_t kRegisters = 16;
   using Doubles = double;
   using Floats = float;

@@ -11,7 +11,7 @@ namespace {
 
 // The four kinds of sum. `add` takes one word of a vector's worth of rows, and one of a query.
 template <class Ops, Metric M>
-struct Exact {
+struct Exact : PlainTranspose {
   using Word = double;
   using Value = double;
   using Vector = typename Ops::Doubles;
@@ -38,6 +38,9 @@ struct Rounded {
   using Vector = typename Ops::Ints;
   static constexpr Value kFar = kUnreached;
 
+  static void transpose(const Value* from, std::size_t step, Value* to) {
+    Ops::transpose(from, step, to);
+  }
   static const Word* words(const Tile& tile) { return static_cast<const Word*>(tile.words); }
   static double distance(Value sum, const RoundedPanels& grid, const Tile& tile, std::size_t q) {
     const double steps = sizeof(W) == 8 ? sum : std::sqrt(sum + tile.norms[q]);
@@ -135,7 +138,25 @@ void scan_each(const Panels& panels, const Tile& tile, std::size_t first, std::s
   for (; q < count; ++q) scan<Kind, 1, All>(panels, tile, first + q, excluded, out + q * stride);
 }
 
-/// Sorts the groups' minima by insertion, with no branch, since a vector now spans queries.
+/// Brings the `Count` least of the groups to the front, in order. A vector now spans queries, so
+/// this insertion sort has no branch, and stays in registers.
+template <class Vector, std::size_t Count, class Value>
+void sort_groups(Value* minima) {
+  Vector sorted[Count] = {};
+#pragma GCC unroll 16
+  for (std::size_t g = 0; g < kGroups; ++g) {
+    auto carried = load<Vector>(minima + g * kTile);
+#pragma GCC unroll 16
+    for (std::size_t rank = 0; rank < Count; ++rank) {
+      const Vector held = sorted[rank];
+      if (rank <= g) sorted[rank] = rank < g ? lesser(held, carried) : carried;
+      if (rank < g) carried = greater(held, carried);
+    }
+  }
+#pragma GCC unroll 16
+  for (std::size_t rank = 0; rank < Count; ++rank) store(minima + rank * kTile, sorted[rank]);
+}
+
 template <class Kind, class Panels>
 void least_of_groups(const Panels& panels, const Tile& tile, const Range* excluded,
                      std::size_t count, double* out) {
@@ -143,32 +164,29 @@ void least_of_groups(const Panels& panels, const Tile& tile, const Range* exclud
   using Vector = typename Kind::Vector;
   constexpr std::size_t kStep = kLanes<Kind>;
   static_assert(kPanel == 2 * kGroups);
-  alignas(64) Value places[kTile][kPanel];
-  alignas(64) Value minima[kGroups][kTile] = {};
-  scan_each<Kind, false>(panels, tile, 0, tile.rows, excluded, places[0]);
-  for (std::size_t q = 0; q < tile.rows; ++q) {
+  alignas(64) Value places[kTile * kPanel];
+  alignas(64) Value minima[kGroups * kTile];
+  scan_each<Kind, false>(panels, tile, 0, tile.rows, excluded, places);
+  for (std::size_t q = 0; q < kTile; ++q) {
+    const Value* own = places + (q < tile.rows ? q * kPanel : 0);
     for (std::size_t g = 0; g < kGroups; g += kStep) {
-      store(&places[q][g],
-            lesser(load<Vector>(&places[q][g]), load<Vector>(&places[q][g + kGroups])));
+      store(places + q * kPanel + g,
+            lesser(load<Vector>(own + g), load<Vector>(own + g + kGroups)));
     }
-    for (std::size_t g = 0; g < kGroups; ++g) minima[g][q] = places[q][g];
+  }
+  for (std::size_t q = 0; q < kTile; q += 8) {
+    for (std::size_t g = 0; g < kGroups; g += 4) {
+      Kind::transpose(places + q * kPanel + g, kPanel, minima + g * kTile + q);
+    }
   }
   for (std::size_t q = 0; q < tile.rows; q += kStep) {
-    for (std::size_t g = 1; g < kGroups; ++g) {
-      auto carried = load<Vector>(&minima[g][q]);
-      for (std::size_t rank = 0; rank < lesser(g, count); ++rank) {
-        const auto held = load<Vector>(&minima[rank][q]);
-        store(&minima[rank][q], lesser(held, carried));
-        carried = greater(held, carried);
-      }
-      store(&minima[g][q], carried);
-    }
+    count <= 4 ? sort_groups<Vector, 4>(minima + q) : sort_groups<Vector, kGroups>(minima + q);
   }
   for (std::size_t rank = 0; rank < count; ++rank) {
     double distances[kTile];
 #pragma omp simd
     for (std::size_t q = 0; q < kTile; ++q) {
-      distances[q] = Kind::distance(minima[rank][q], panels, tile, q);
+      distances[q] = Kind::distance(minima[rank * kTile + q], panels, tile, q);
     }
     for (std::size_t q = 0; q < tile.rows; ++q) out[q * count + rank] = distances[q];
   }

@@ -11,11 +11,19 @@ namespace {
 // Adding this rounds a double to a whole number, and leaves that number in its low bits.
 constexpr double kRounder = 0x1.8p52;
 
-template <class T>
+template <class Ops, class T>
 void gather_as(const Matrix& queries, double* __restrict to) {
   const T* from = static_cast<const T*>(queries.data);
   const std::size_t rows = queries.rows;
   const std::size_t step = queries.row_step;
+  if (rows == kTile && queries.column_step == 1 && queries.columns >= 4) {
+    for (std::size_t next = 0, last = queries.columns - 4; next < last + 4; next += 4) {
+      const std::size_t j = lesser(next, last);
+      Ops::transpose(from + j, step, to + j * kTile);
+      Ops::transpose(from + j + 8 * step, step, to + j * kTile + 8);
+    }
+    return;
+  }
   for (std::size_t j = 0; j < queries.columns; ++j, from += queries.column_step, to += kTile) {
     if (rows < kTile) {
       for (std::size_t q = 0; q < kTile; ++q) to[q] = from[0];
@@ -28,9 +36,11 @@ void gather_as(const Matrix& queries, double* __restrict to) {
   }
 }
 
+template <class Ops>
 void gather(const Matrix& queries, Tile& tile) {
   tile.rows = queries.rows;
-  queries.is_float ? gather_as<float>(queries, tile.cells) : gather_as<double>(queries, tile.cells);
+  queries.is_float ? gather_as<Ops, float>(queries, tile.cells)
+                   : gather_as<Ops, double>(queries, tile.cells);
 }
 
 // A column of over 255 steps fills its first byte, then its second, and so on. The differences of
@@ -77,13 +87,13 @@ void round_into_ball(const RoundedPanels& grid, std::size_t columns, Tile& tile)
       squares[q] += offset * offset;
     }
   }
-  const double radius = kBall * grid.step;
+  const double radius = grid.ball * grid.step;
   double scales[kTile];
 #pragma omp simd
   for (std::size_t q = 0; q < kTile; ++q) {
     const double length = greater(radius, std::sqrt(squares[q]));
     tile.beyond[q] = length - radius;
-    scales[q] = kBall / length;
+    scales[q] = grid.ball / length;
   }
   auto* __restrict words = static_cast<std::uint32_t*>(tile.words);
   double norms[kTile] = {};

@@ -35,5 +35,16 @@ Vector splat(Number number) {
   return number - Vector{};
 }
 
+// For instruction sets with nothing better.
+struct PlainTranspose {
+  /// Takes 8 rows of 4 numbers, `step` apart, to 4 rows of 8, kTile apart.
+  template <class From, class To>
+  static void transpose(const From* from, std::size_t step, To* to) {
+    for (std::size_t j = 0; j < 4; ++j) {
+      for (std::size_t i = 0; i < 8; ++i) to[j * kTile + i] = from[i * step + j];
+    }
+  }
+};
+
 }  // namespace
 }  // namespace isogrove::dense
