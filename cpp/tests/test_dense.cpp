@@ -143,6 +143,24 @@ TEST(dense_rounded_rows_are_within_a_step_in_each_column) {
   }
 }
 
+TEST(dense_mean_least_leaves_out_a_copy) {
+  for (const Case& c : cases({70})) {
+    if (c.metric != Metric::city_block) continue;
+    const Numbers means = same_everywhere(
+        c.queries, 1,
+        [&](const auto& kernel, const dense::Matrix& block, std::size_t, double* out) {
+          dense::RoundedRows(view(c.rows), c.metric, 0, kernel).mean_least(block, 1, out);
+        });
+    Numbers least(c.queries.rows * 16);
+    dense::RoundedRows(view(c.rows), c.metric).least(view(c.queries), 16, least.data());
+    for (std::size_t q = 0; q < c.queries.rows; ++q) {
+      const double* own = &least[q * 16];
+      const double mean = std::accumulate(own, own + 16, 0.0) / (own[0] == 0 ? 15 : 16);
+      CHECK(std::abs(means[q] - mean) <= 1e-14 * mean);
+    }
+  }
+}
+
 TEST(dense_floats_give_what_the_same_doubles_do) {
   for (Case& c : cases({70})) {
     const std::vector<float> floats(c.queries.cells.begin(), c.queries.cells.end());

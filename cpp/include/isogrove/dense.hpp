@@ -134,6 +134,10 @@ class RoundedRows {
              const Range* excluded = nullptr) const;
   void distances(const Matrix& queries, double* out) const;
 
+  /// The mean of each query's city-block distances to the nearest row of each group, leaving out
+  /// up to `skips` that are 0. Every group must have a row.
+  void mean_least(const Matrix& queries, std::size_t skips, double* out) const;
+
  private:
   friend class NeighborSearch;
   /// `ball` is in steps. If queries get no more room than the rows, it leaves out the far rows.

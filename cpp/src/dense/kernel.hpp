@@ -67,6 +67,7 @@ struct Kernel {
                       std::size_t count, double* out);
   void (*rounded_least)(const RoundedPanels& panels, const Tile& tile, const Range* excluded,
                         std::size_t count, double* out);
+  void (*mean_least)(const RoundedPanels& panels, const Tile& tile, std::size_t skips, double* out);
   /// Write the sums of `count` queries from `first`, as [query][padded].
   void (*exact_sums)(const ExactPanels& panels, const Tile& tile, std::size_t first,
                      std::size_t count, const Range* excluded, double* sums);

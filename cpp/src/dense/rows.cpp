@@ -176,6 +176,17 @@ void RoundedRows::least(const Matrix& queries, std::size_t count, double* out,
   });
 }
 
+void RoundedRows::mean_least(const Matrix& queries, std::size_t skips, double* out) const {
+  check_columns(queries, columns());
+  if (metric_ != Metric::city_block || size_ < kGroups || skips >= kGroups) {
+    throw std::invalid_argument("the mean needs 16 city-block rows, and fewer skips");
+  }
+  const RoundedPanels grid = panels();
+  for_tiles(*kernel_, queries, &grid, [&](std::size_t first, const Tile& tile) {
+    kernel_->mean_least(grid, tile, skips, out + first);
+  });
+}
+
 void RoundedRows::distances(const Matrix& queries, double* out) const {
   check_columns(queries, columns());
   const RoundedPanels grid = panels();

@@ -9,19 +9,6 @@
 namespace isogrove::dense {
 namespace {
 
-/// Adds up N numbers by halves.
-template <std::size_t N, class T>
-T sum_of(const T* numbers) {
-  if constexpr (N == 1) {
-    return numbers[0];
-  } else {
-    T halves[N / 2];
-#pragma omp simd
-    for (std::size_t i = 0; i < N / 2; ++i) halves[i] = numbers[i] + numbers[i + N / 2];
-    return sum_of<N / 2>(halves);
-  }
-}
-
 /// Maps R rows from `first`. The strips go from last to first, so that the padding of the last can
 /// spill into the rows that follow, and be overwritten.
 template <class Vector, std::size_t R, bool Norms, class T>
@@ -44,12 +31,20 @@ void map_rows(const Strips<T>& map, const Matrix& rows, std::size_t first, T* ou
     for (std::size_t i = 0; i < R * kParts; ++i) {
       sums[i] = load<Vector>(map.bias + strip * kWidth + i % kParts * kStep);
     }
-    for (std::size_t j = map.nonzero[strip].first; j < map.nonzero[strip].last; ++j) {
+    const auto add_terms = [&](auto parts) {
+      for (std::size_t j = map.nonzero[strip].first; j < map.nonzero[strip].last; ++j) {
 #pragma GCC unroll 32
-      for (std::size_t i = 0; i < R * kParts; ++i) {
-        sums[i] += load<Vector>(weights + j * kWidth + i % kParts * kStep) *
-                   cells[i / kParts * row_step + j * column_step];
+        for (std::size_t i = 0; i < R * kParts; ++i) {
+          if (i % kParts >= parts) continue;
+          sums[i] += load<Vector>(weights + j * kWidth + i % kParts * kStep) *
+                     cells[i / kParts * row_step + j * column_step];
+        }
       }
+    };
+    if (outputs - strip * kWidth <= kWidth / 2) {  // the other half is padding
+      add_terms(std::integral_constant<std::size_t, kParts / 2>());
+    } else {
+      add_terms(std::integral_constant<std::size_t, kParts>());
     }
 #pragma GCC unroll 32
     for (std::size_t i = 0; i < R * kParts; ++i) {

@@ -34,6 +34,7 @@ constexpr Kernel make_kernel() {
           round_tile<Ops>,
           least<CityBlock, Euclidean, ExactPanels>,
           least<Differences<Ops>, Products<Ops>, RoundedPanels>,
+          mean_least<Ops>,
           sums<CityBlock, Euclidean, ExactPanels>,
           sums<Differences<Ops>, Products<Ops>, RoundedPanels>,
           fold<Ops>,

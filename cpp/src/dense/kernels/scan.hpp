@@ -164,14 +164,13 @@ void least_of_groups(const Panels& panels, const Tile& tile, const Range* exclud
   using Vector = typename Kind::Vector;
   constexpr std::size_t kStep = kLanes<Kind>;
   static_assert(kPanel == 2 * kGroups);
-  alignas(64) Value places[kTile * kPanel];
+  alignas(64) Value places[kTile * kPanel] = {};
   alignas(64) Value minima[kGroups * kTile];
   scan_each<Kind, false>(panels, tile, 0, tile.rows, excluded, places);
   for (std::size_t q = 0; q < kTile; ++q) {
-    const Value* own = places + (q < tile.rows ? q * kPanel : 0);
+    Value* own = places + q * kPanel;
     for (std::size_t g = 0; g < kGroups; g += kStep) {
-      store(places + q * kPanel + g,
-            lesser(load<Vector>(own + g), load<Vector>(own + g + kGroups)));
+      store(own + g, lesser(load<Vector>(own + g), load<Vector>(own + g + kGroups)));
     }
   }
   for (std::size_t q = 0; q < kTile; q += 8) {
@@ -189,6 +188,25 @@ void least_of_groups(const Panels& panels, const Tile& tile, const Range* exclud
       distances[q] = Kind::distance(minima[rank * kTile + q], panels, tile, q);
     }
     for (std::size_t q = 0; q < tile.rows; ++q) out[q * count + rank] = distances[q];
+  }
+}
+
+template <class Ops>
+void mean_least(const RoundedPanels& grid, const Tile& tile, std::size_t skips, double* out) {
+  constexpr std::int64_t kZero = std::int64_t{1} << 40;  // one sum also counts the zeros, up here
+  alignas(64) std::int32_t places[kTile * kPanel];
+  scan_each<Differences<Ops>, false>(grid, tile, 0, tile.rows, nullptr, places);
+  for (std::size_t q = 0; q < tile.rows; ++q) {
+    std::int64_t terms[kGroups];
+#pragma omp simd
+    for (std::size_t g = 0; g < kGroups; ++g) {
+      const std::int64_t least = lesser(places[q * kPanel + g], places[q * kPanel + g + kGroups]);
+      terms[g] = least == 0 ? kZero : least;
+    }
+    const std::int64_t total = sum_of<kGroups>(terms);
+    const auto zeros = static_cast<std::size_t>(tile.beyond[q] == 0 ? total >> 40 : 0);
+    out[q] = (static_cast<double>(total & (kZero - 1)) * grid.step + kGroups * tile.beyond[q]) /
+             static_cast<double>(kGroups - lesser(zeros, skips));
   }
 }
 

@@ -35,6 +35,19 @@ Vector splat(Number number) {
   return number - Vector{};
 }
 
+/// Adds up N numbers by halves.
+template <std::size_t N, class T>
+T sum_of(const T* numbers) {
+  if constexpr (N == 1) {
+    return numbers[0];
+  } else {
+    T halves[N / 2];
+#pragma omp simd
+    for (std::size_t i = 0; i < N / 2; ++i) halves[i] = numbers[i] + numbers[i + N / 2];
+    return sum_of<N / 2>(halves);
+  }
+}
+
 // For instruction sets with nothing better.
 struct PlainTranspose {
   /// Takes 8 rows of 4 numbers, `step` apart, to 4 rows of 8, kTile apart.
