@@ -20,19 +20,9 @@ inline double copy_distance(const dense::RoundedRows& sample, const float* /*whi
 
 inline void global_distances(const dense::RoundedRows& bulk, std::size_t repeats, const float* rows,
                              std::size_t count, double* out) {
-  using dense::kGroups;
   const std::size_t width = bulk.columns();
-  double least[kBlockRows * kGroups];
-  for (std::size_t first = 0; first < count; first += kBlockRows) {
-    const std::size_t size = std::min(kBlockRows, count - first);
-    bulk.least({rows + first * width, size, width}, kGroups, least);
-    for (std::size_t i = 0; i < size; ++i) {
-      const double* groups = least + i * kGroups;
-      const auto found = static_cast<std::size_t>(std::count(groups, groups + repeats, 0.0));
-      out[first + i] = std::accumulate(groups, groups + kGroups, 0.0) /
-                       static_cast<double>((kGroups - found) * width);
-    }
-  }
+  bulk.mean_least({rows, count, width}, repeats, out);
+  for (std::size_t i = 0; i < count; ++i) out[i] /= static_cast<double>(width);
 }
 
 template <class Sample>
