@@ -88,7 +88,8 @@ RoundedRows::RoundedRows(const Matrix& rows, Metric metric, double step, double 
   euclidean ? lay_ball(rows) : lay_box(rows);
   const std::size_t word = euclidean ? 4 : 8;
   starts_.assign(round_up(size_, kPanel), kUnreached);
-  cells_.resize(starts_.size() * depth_ * word);
+  // Equal rows take no byte, but the kernels still point into a panel.
+  cells_.resize(starts_.size() * std::max<std::size_t>(depth_, 1) * word);
   // The rows are rounded by the code that rounds queries, so a copy lands on the same point.
   const RoundedPanels grid = panels();
   for_tiles(kernel, rows, &grid, [&](std::size_t first, const Tile& tile) {
