@@ -91,7 +91,8 @@ def answer_distance(odds: Floats) -> Floats:
     Even answers are 2 apart, as when standardised. A rare one is about as far out as an equally
     unlikely value of a Gaussian: a "yes" in one row of 1000 is 4.2 from "no", and not 32.
     """
-    return np.sqrt(4 + 2 * np.log(np.maximum(odds, 1)))
+    squares: Floats = 4 + 2 * np.log(np.maximum(odds, 1))
+    return np.sqrt(squares)
 
 
 def learn_expansions(features: dict[int, Floats], far: float, layout: Layout) -> list[Expansion]:

@@ -31,7 +31,8 @@ class SortedColumns:
     def at(self, places: Indices) -> Floats:
         """Return the value at a place in each column, or at the nearest place that it has."""
         rows = np.maximum(np.minimum(places, self.values.shape[1] - 1), 0)
-        return self.values[np.arange(len(self.values)), rows]
+        found: Floats = self.values[np.arange(len(self.values)), rows]
+        return found
 
     def quantiles(self, *shares: float) -> Floats:
         """Return (shares, columns) values, each the nearest to its quantile."""

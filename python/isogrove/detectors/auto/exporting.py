@@ -44,11 +44,12 @@ def export(
 
 
 def _whiten(model: Any, z: Tensor) -> Tensor:
-    return (z - z @ model.factor @ model.factor.T) * model.stretch
+    shrunk: Tensor = z @ model.factor @ model.factor.T
+    return (z - shrunk) * float(model.stretch)
 
 
 def _trimmed(model: Any, z: Tensor) -> Tensor:
-    distances = _global(model, z) + model.balance * _local(model, _whiten(model, z))
+    distances = _global(model, z) + float(model.balance) * _local(model, _whiten(model, z))
     excess = (abs(z - model.middle) / model.span).max() - model.fence
     return distances * (1.0 + z.graph("Max", excess, 0.0))
 
@@ -95,7 +96,8 @@ def _local(model: Any, white: Tensor) -> Tensor:
 
 
 def _squared_distances(z: Tensor, points: Floats) -> Tensor:
-    return z @ (-2 * points.T) + np.square(points).sum(axis=1) + (z * z).sum()
+    products: Tensor = z @ (-2 * points.T) + np.square(points).sum(axis=1)
+    return products + (z * z).sum()
 
 
 def _reconstruction(model: Any, z: Tensor) -> Tensor:
@@ -115,7 +117,7 @@ def _reconstruction(model: Any, z: Tensor) -> Tensor:
     total = weights.sum()
     residual = (offsets * (weights / total).expand_dims(2)).sum(1, keepdims=False)
     lengths = nearest / graph("Sqrt", total) + _whiten(model, residual).norm()
-    return graph("Where", rebuilt, 0.0, lengths) + model.plain_weight * plain
+    return graph("Where", rebuilt, 0.0, lengths) + float(model.plain_weight) * plain
 
 
 def _patch(model: Any, z: Tensor, points: Tensor) -> tuple[Tensor, Tensor]:

@@ -20,7 +20,7 @@ from isogrove.table.one_hot import Expansion, Layout, learn_expansions
 
 Scaling = Literal["plain", "without wild", "robust"]
 
-LARGEST = 1e30  # no standardised value is larger, so that its powers stay finite
+LARGEST = 1e30  # the scaler clips to it, so that powers stay finite
 _REGRESSION_CELLS = 2**16
 
 

@@ -48,9 +48,9 @@ def _logarithm(u: Tensor) -> Tensor:
     exponent = graph("Floor", graph("Log", u / _ROOT_HALF) / math.log(2) + 1e-10)
     m = (u * graph("Gather", 0.5 ** np.arange(128), exponent.astype(np.int64))).astype(single)
     s = (m - single(1)) / (m + single(1))
-    series: Any = single(2 / 7)
+    series = graph.constant(single(2 / 7))
     for coefficient in (2 / 5, 2 / 3, 2):
-        series = single(coefficient) + s * s * series
+        series = s * s * series + single(coefficient)
     return exponent * math.log(2) + (s * series).astype(np.float64)
 
 
