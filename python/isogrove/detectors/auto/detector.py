@@ -103,7 +103,7 @@ class AutoDetector(ScaledDetector):
         standardizer, order = self.standardizer_, np.random.default_rng(seed).permutation(len(rows))
         if self.novelty:
             Z = standardizer.transform(rows, slice(None))[order]
-            self._model = fit_reconstruction(Z, standardizer.core, self._threads)
+            self._model = fit_reconstruction(Z, standardizer, self._threads)
         else:
             Z = standardizer.transform(rows, slice(None), np.float32)[order]
             self._model = fit_trimmed(Z, standardizer, self._balance, seed)

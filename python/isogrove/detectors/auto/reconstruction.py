@@ -12,6 +12,7 @@ import numpy as np
 from isogrove import _core
 from isogrove._types import Floats
 from isogrove.detectors.dense.neighbor_index import NeighborIndex
+from isogrove.detectors.dense.standardizer import Standardizer
 from isogrove.detectors.dense.whitening import Whitening
 
 _NEIGHBORS = 8  # twice as many add nothing to the mean AUC
@@ -21,13 +22,13 @@ _PLAIN_WEIGHT = 0.25  # without it, any row seen before would score 0, however s
 _RESIDUAL_ROWS = 1024
 
 
-def fit_reconstruction(Z: Floats, scaler: _core.Scaler, threads: int) -> _core.AutoDetector:
+def fit_reconstruction(Z: Floats, standardizer: Standardizer, threads: int) -> _core.AutoDetector:
     """Fit standardised rows, which are in random order."""
     index = NeighborIndex.of(Z)
 
     def detector(whitening: Whitening) -> _core.AutoDetector:
         return _core.AutoDetector.reconstruction(
-            scaler,
+            standardizer.core,
             index.points,
             index.counts,
             whitening.factor,
@@ -41,4 +42,7 @@ def fit_reconstruction(Z: Floats, scaler: _core.Scaler, threads: int) -> _core.A
     unwhitened = detector(Whitening.identity(Z.shape[1]))
     lengths, residuals = unwhitened.rebuild(Z[:_RESIDUAL_ROWS], threads)
     usual = lengths <= np.sort(lengths)[int(0.99 * (len(lengths) - 1))]
-    return detector(Whitening.learn(residuals[usual]))
+    residuals, added = residuals[usual], np.zeros(Z.shape[1])
+    # Flags seldom leave anything over, and whitening would let a rare answer take every alarm.
+    added[standardizer.flags] = np.square(residuals, dtype=np.float64).mean(axis=0).max()
+    return detector(Whitening.learn(residuals, added))
