@@ -144,3 +144,9 @@ def test_every_instruction_set_gives_the_same_bits(rng, tmp_path):
         command = [sys.executable, "-c", script, tmp_path / "X.npy", *paths]
         environment = os.environ | {"ISOGROVE_KERNEL": kernel}
         assert subprocess.check_output(command, env=environment, text=True) == expected
+
+
+def test_the_tail_of_a_column_of_counts_stays_in_its_usual_range(rng):
+    X = rng.poisson(1, (4000, 3)).astype(float)  # 2% are 4 or more
+    model, Z, _ = parts(ig.AutoDetector(threshold=1).fit(X), np.full((1, 3), 4.0))
+    assert_allclose(model["middle"] + model["span"] / 2, Z[0], rtol=1e-5)

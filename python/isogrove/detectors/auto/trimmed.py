@@ -28,8 +28,10 @@ _NEIGHBORS = 3
 _FULL_WIDTH = 112  # beyond it, whitening every axis would cost more than both distances
 _FLAG_VARIANCE = 0.5  # with less, whitening would put any rare answer above every amount
 _FLAG_SPAN = 16  # a rare answer is no impossible cell, but one that training never saw is
-_VALLEY = (3.5, 4.5)  # robust deviations from a column's centre
-_VALLEY_SHARE = 0.2  # of the values beyond it; even a Cauchy tail has more than this within it
+# Robust deviations from a column's centre. It is as long as the shortest half of the values, so in
+# a column of counts it never falls between two whole numbers.
+_VALLEY = (3.15, 4.5)
+_VALLEY_SHARE = 0.5  # of the values beyond it; a tail that falls as x^-1.2 or faster has more in it
 _MOST_APART = 0.25
 
 
@@ -68,7 +70,7 @@ def _sorted_columns(Z: NDArray[Any]) -> NDArray[Any]:
 
 
 def _apart(Z: NDArray[Any], ordered: NDArray[Any]) -> Flags:
-    """Find the rows that a nearly empty valley parts from the rest of some column.
+    """Find the rows that a thinly filled valley parts from the rest of some column.
 
     Many such rows would widen that column's range, and a distance over all columns can miss them.
     The centre and deviation come from the shortest half of the values, which they cannot move.
@@ -84,7 +86,7 @@ def _apart(Z: NDArray[Any], ordered: NDArray[Any]) -> Flags:
         return np.zeros(n, dtype=bool)
     offsets = np.abs(Z[:, suspect] - centre[suspect]) / deviation[suspect]
     near, far = (np.count_nonzero(offsets > end, axis=0) for end in _VALLEY)
-    parted = (far <= _MOST_APART * n) & (near - far <= _VALLEY_SHARE * far)
+    parted = (far <= _MOST_APART * n) & (near - far + 1 <= _VALLEY_SHARE * far)
     worst = offsets[:, parted].max(axis=1, initial=0)
     apart: Flags = worst > max(_VALLEY[1], np.sort(worst)[int((1 - _MOST_APART) * n)])
     return apart
