@@ -1,5 +1,9 @@
 #include "bindings.hpp"
 
+namespace isogrove::python {
+void bind_stream(py::module_& module);
+}
+
 PYBIND11_MODULE(_core, module) {
   isogrove::python::bind_archive(module);
   isogrove::python::bind_baseline(module);
@@ -8,6 +12,7 @@ PYBIND11_MODULE(_core, module) {
   isogrove::python::bind_auto(module);
   isogrove::python::bind_c_api(module);
   isogrove::python::bind_cells(module);
+  isogrove::python::bind_stream(module);
   isogrove::python::bind_groups(module);
   isogrove::python::bind_dense(module);
   isogrove::python::bind_scaler(module);

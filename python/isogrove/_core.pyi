@@ -245,3 +245,38 @@ def follow_baselines(
 LONGEST_FILL: int
 
 def score_subsequences(values: Floats, training: int, season: int, threads: int, /) -> Floats: ...
+
+class Stream:
+    @staticmethod
+    def fit_sensors(
+        values: NDArray[np.float64], ticks: NDArray[np.intp], season: int
+    ) -> Stream: ...
+    @staticmethod
+    def arima_filter(
+        values: NDArray[np.float64],
+        ticks: NDArray[np.intp],
+        season: int,
+        model: object,
+        adaptive: bool,
+    ) -> Stream: ...
+    @staticmethod
+    def load(state: dict[str, float | NDArray[np.float64]], arima: bool) -> Stream: ...
+    @property
+    def columns(self) -> int: ...
+    @property
+    def season(self) -> int: ...
+    def state(self) -> dict[str, float | NDArray[np.float64]]: ...
+    def rewound(self) -> Stream: ...
+    def step(self, value: float, tick: int, cut: float) -> NDArray[np.float64]: ...
+    def scores(
+        self, values: NDArray[np.float64], ticks: NDArray[np.intp], cut: float
+    ) -> NDArray[np.float64]: ...
+    def details(
+        self, values: NDArray[np.float64], ticks: NDArray[np.intp], cut: float
+    ) -> tuple[
+        NDArray[np.float64],
+        NDArray[np.float64],
+        NDArray[np.float64],
+        NDArray[np.float64],
+        NDArray[np.int8],
+    ]: ...

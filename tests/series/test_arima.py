@@ -8,6 +8,7 @@ from statsmodels.datasets import co2
 from statsmodels.tsa.statespace.sarimax import SARIMAX
 
 import isogrove as ig
+from isogrove import _core
 
 
 @pytest.mark.parametrize("order", [(1, 0, 0), (2, 0, 1), (0, 1, 1), (1, 1, 1), (1, 2, 0)])
@@ -17,8 +18,10 @@ def test_scores_are_the_standardised_errors_of_an_exact_kalman_filter(simulate, 
         y = y.cumsum()
     y[[100, 102, 300]] = y[200:220] = y[400:500:2] = np.nan
     detector = ig.ARIMADetector(order, threshold=1e9).fit(y)
-    model = detector.stream_.model
-    trend = detector.centre_ + detector.scale_ * (model.mean + model.drift * np.arange(600))
+    state = detector.stream_.state()
+    detector.stream_ = _core.Stream.load(state | {"noise.rate": 0}, True)  # a fixed variance
+    line = state["model.mean"] + state["model.drift"] * np.arange(600)
+    trend = detector.centre_ + detector.scale_ * line
     params = [*detector.ar_, *detector.ma_, detector.sigma_**2]
     exact = SARIMAX(y - trend, order=order).filter(params).standardized_forecasts_error[0]
     assert_allclose(detector.anomaly_score(y)[30:], np.nan_to_num(abs(exact))[30:], 0.01, 0.1)
@@ -74,12 +77,21 @@ def test_one_spike_is_one_alarm(simulate, kind):
 
 @pytest.mark.parametrize("kind", ["white", "ar", "walk", "trend", "season", "season+walk"])
 @pytest.mark.parametrize("shift", [15, -1e5, 1e12])
-def test_a_level_shift_is_learned_after_three_points(simulate, kind, shift):
-    y = simulate(kind, 1500)
-    detector = ig.ARIMADetector(season="auto", false_alarm_rate=1e-5).fit(y[:600])
+def test_a_level_shift_is_one_run_of_flags_and_then_the_new_level(simulate, kind, shift):
+    y = simulate(kind, 3000)
+    detector = ig.ARIMADetector(season="auto", false_alarm_rate=1e-6).fit(y[:600])
     y[800:] += shift
-    y[1200] += 12
-    assert np.flatnonzero(detector.is_anomaly(y)).tolist() == [800, 801, 802, 1200]
+    y[2700] += 12
+    *run, spike = np.flatnonzero(detector.is_anomaly(y)).tolist()
+    assert len(run) >= 3
+    assert (run, spike) == (list(range(800, 800 + len(run))), 2700)
+
+
+def test_a_small_shift_is_learned_after_three_points(simulate):
+    y = simulate("white", 900)
+    detector = ig.ARIMADetector(threshold=4).fit(y[:600])
+    y[800:803], y[803:] = 5, y[803:] + 5
+    assert np.flatnonzero(detector.is_anomaly(y)).tolist() == [800, 801, 802]
 
 
 def test_a_new_daily_peak_is_learned_after_three_cycles(simulate):
@@ -110,3 +122,8 @@ def test_real_monthly_data_with_gaps():
 def test_a_bad_order_is_named(simulate, order):
     with pytest.raises(ValueError, match="order"):
         ig.ARIMADetector(order).fit(simulate("ar", 40))
+
+
+def test_several_columns_are_refused():
+    with pytest.raises(ValueError, match=r"one column; got shape \(30, 2\)"):
+        ig.ARIMADetector().fit(np.ones((30, 2)))

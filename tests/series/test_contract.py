@@ -177,7 +177,6 @@ def test_reasons_give_the_value_the_forecast_and_the_kind(Detector, simulate):
         ([np.nan] * 50, "has 0 usable points"),
         ([1.0] * 20 + [np.inf], "row 20 of column 'y': inf is not finite"),
         ([1, 2, "high"], "row 2 of column 'y': 'high' is not a number"),
-        (np.ones((30, 2)), r"one column; got shape \(30, 2\)"),
         (np.arange(30).astype("M8[D]"), "expected numbers, but got dates"),
     ],
 )

@@ -42,7 +42,7 @@ def test_a_level_shift_is_one_episode_that_stays_open(Detector, seed):
 
 
 def test_a_fault_becomes_the_new_level_after_the_longest_duration():
-    y = metric(cycle=0) + 8 * (np.arange(4000) >= 1500) + 30 * (np.arange(4000) == 3800)
+    y = metric(cycle=0) + 5 * (np.arange(4000) >= 1500) + 30 * (np.arange(4000) == 3800)
     found = ig.ARIMADetector((0, 1, 1)).fit(y[:1000]).episodes(y, max_duration=500, budget=10**4)
     assert (found["start"].tolist(), found["end"][0]) == ([1500, 3800], 1999)
 

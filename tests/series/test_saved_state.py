@@ -61,7 +61,7 @@ def test_a_damaged_model_is_refused_or_works(Detector, simulate, tmp_path):
 def test_a_loaded_filter_goes_by_the_constants_in_its_file(simulate, tmp_path):
     y = simulate("white", 400) + 20 * (np.arange(400) >= 350)
     state = state_of(ig.ARIMADetector(threshold=6).fit(y[:300]), tmp_path / "model")
-    state["stream"]["constants"]["patience"] = 5
+    state["stream"]["guard.patience"] = 5
     flags = loaded(state, tmp_path / "model").is_anomaly(y)
     assert_array_equal(np.flatnonzero(flags), np.arange(350, 355))
 
@@ -70,7 +70,7 @@ def test_loaded_views_go_by_the_constants_in_their_file(simulate, tmp_path):
     y = simulate("white", 400) + 1000 * (np.arange(400) == 350)
     state = state_of(ig.SeriesDetector().fit(y[:300]), tmp_path / "model")
     assert loaded(state, tmp_path / "model").anomaly_score(y)[350] < 30
-    state["stream"]["constants"]["knee"] = 1e6  # so that no view counts by its logarithm
+    state["stream"]["constants.knee"] = 1e6  # so that no view counts by its logarithm
     assert loaded(state, tmp_path / "model").anomaly_score(y)[350] > 900
 
 

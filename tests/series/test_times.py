@@ -91,9 +91,11 @@ def test_a_stray_stamp_far_away_costs_nothing(Detector, simulate):
 
 def test_arima_starts_up_again_past_its_longest_gap(simulate):
     detector = ig.ARIMADetector((0, 1, 0)).fit(simulate("walk", 300), times=np.arange(300))
-    within, past = (detector.anomaly_score([0, 1, 500], times=[0, 1, 257 + k]) for k in (1, 2))
-    assert within[2] > 20
-    assert past[2] == 0
+    y = detector.centre_ + np.arange(3)
+    within, past = (detector.inspect(y, times=[0, 1, 257 + k]) for k in (1, 2))
+    assert within.anomaly_score[2] > 0
+    assert past.anomaly_score[2] == 0
+    assert np.isnan(past.expected[2])
 
 
 @pytest.mark.parametrize(

@@ -7,16 +7,16 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
+from isogrove._core import Stream
 from isogrove._types import Floats, Indices
 from isogrove.errors import InputError
+from isogrove.series.arima_model import Arima, check_order
 from isogrove.series.base import raised_cut
 from isogrove.series.cleaning import cleaned
 from isogrove.series.clock import on_grid
-from isogrove.series.constants import FilterConstants
-from isogrove.series.kalman import Kalman, check_order
-from isogrove.series.live import LiveDetector
-from isogrove.series.stream import FLOOR
-from isogrove.storage import Field, Part
+from isogrove.series.live import LiveDetector, SavedStream
+from isogrove.series.season import FLOOR
+from isogrove.storage import Field
 
 # Coefficients come from this many of the last steps, or eight cycles; more would barely move them.
 _SAMPLE = 4096
@@ -24,11 +24,12 @@ _SAMPLE = 4096
 _ALARMS = 200
 
 
-class ARIMADetector(LiveDetector[Kalman]):
+class ARIMADetector(LiveDetector):
     """Score each point by its one-step forecast error, in standard deviations.
 
-    A flagged value stays out of the state, so one spike is one alarm. The third flagged point in a
-    row is taken for a new level. Fitting needs the ``series`` extra; a loaded model does not.
+    A flagged value stays out of the state, so one spike is one alarm. A shift of more than six
+    deviations stays flagged while it lasts; a smaller one is the new level from its third point.
+    Fitting needs the ``series`` extra; a loaded model does not.
 
     Parameters
     ----------
@@ -71,7 +72,7 @@ class ARIMADetector(LiveDetector[Kalman]):
     """
 
     kind = "arima"
-    saved_state: ClassVar = {"stream": Field("stream_", Part(Kalman, season="season"))}
+    saved_state: ClassVar = {"stream": Field("stream_", SavedStream(arima=True))}
 
     def __init__(
         self,
@@ -95,53 +96,59 @@ class ARIMADetector(LiveDetector[Kalman]):
     @property
     def order_(self) -> tuple[int, int, int]:
         """The (p, d, q) in use."""
-        return self.stream_.model.order
+        return len(self.ar_), int(self._parameter("differences").item()), len(self.ma_)
 
     @property
     def ar_(self) -> Floats:
         """The autoregressive coefficients."""
-        return np.array(self.stream_.model.ar)
+        return self._parameter("ar")
 
     @property
     def ma_(self) -> Floats:
         """The moving-average coefficients."""
-        return np.array(self.stream_.model.ma)
+        return self._parameter("ma")
 
     @property
     def sigma_(self) -> float:
         """The deviation of the shocks."""
-        return self.stream_.model.sigma * float(self.scale_[0])
+        return float(self._parameter("sigma") * self.scale_[0])
 
-    def _fit(self, values: Floats, ticks: Indices) -> Floats:
+    def _parameter(self, name: str) -> Floats:
+        return np.asarray(self.stream_.state().get(f"model.{name}", ()), np.float64)
+
+    def _fit(self, values: Floats, ticks: Indices) -> None:
         from isogrove.series.estimation import estimate
 
-        values = self._only_column(values)
-        order = None if self.order is None else check_order(self.order)
-        grid = on_grid(values, ticks, max(_SAMPLE, 8 * (self.season_ or 0)))
+        if values.shape[1] > 1:
+            raise InputError(f"ARIMADetector takes one column; got shape {values.shape}")
+        order, season = None if self.order is None else check_order(self.order), self._season_length
+        grid = on_grid(values[:, 0], ticks, max(_SAMPLE, 8 * season))
         if np.count_nonzero(~np.isnan(grid)) < 8:  # next to no two points have their own tick
-            grid = values[-_SAMPLE:]
+            grid = values[-_SAMPLE:, 0]
         grid = cleaned(grid, self.season_)
-        stream = Kalman(estimate(grid, order, self.season_), self.season_, FilterConstants())
-        freedom = _measure_sigma(stream, grid)
+        model = estimate(grid, order, self.season_)
+        freedom = _measure_sigma(model, grid, season)
+        stream = self.stream_ = Stream.arima_filter(values, ticks, season, model, adaptive=True)
         if self.threshold is None:
             rate = self.false_alarm_rate
-            self.threshold_ = reference = _normal_cut(stream, rate, freedom)
+            self.threshold_ = reference = _normal_cut(model, rate, freedom)
             last = slice(-int(min(len(grid) + _ALARMS / rate, len(values))), None)
             # The cut decides what stays out of the state, and so the scores that it is drawn from.
             for _ in range(2):
-                scores = stream.rewound().feed(values[last], ticks[last], self.threshold_)[0]
+                scores = stream.rewound().scores(values[last], ticks[last], self.threshold_)
                 self.threshold_ = raised_cut(reference, scores, rate)
                 if self.threshold_ == reference:
                     break
-        self.stream_ = stream
-        return stream.feed(values, ticks, self.threshold_)[0]
+        stream.scores(values, ticks, self.threshold_)
 
 
-def _measure_sigma(kalman: Kalman, grid: Floats) -> int:
+def _measure_sigma(model: Arima, grid: Floats, season: int) -> int:
     """Set the deviation from the filter's own errors, and return its degrees of freedom."""
-    model, ticks = kalman.model, np.flatnonzero(~np.isnan(grid))
-    sizes, forecasts, _ = kalman.rewound().feed(grid[ticks], ticks, math.inf)
-    sizes = sizes[~np.isnan(forecasts)]
+    ticks = np.flatnonzero(~np.isnan(grid))
+    values = grid[ticks, None]
+    stream = Stream.arima_filter(values, ticks, season, model, adaptive=False)
+    sizes, _, forecasts, *_ = stream.details(values, ticks, math.inf)
+    sizes = sizes[~np.isnan(forecasts[:, 0])]
     if not len(sizes):
         raise InputError("the model can forecast no training point; give a longer series")
     typical = np.quantile(sizes, 0.9) / 1.645
@@ -154,9 +161,9 @@ def _measure_sigma(kalman: Kalman, grid: Floats) -> int:
     return freedom
 
 
-def _normal_cut(kalman: Kalman, rate: float, freedom: int) -> float:
+def _normal_cut(model: Arima, rate: float, freedom: int) -> float:
     """The cut for normal shocks. Keeping a real shock out of the state can bring more alarms."""
     cut = -float(stdtrit(freedom, rate / 2))
-    carried = abs(kalman.ar[0] + kalman.ma[0])
+    carried = abs(sum(model.ar[:1] + model.ma[:1]) + model.differences)
     again = float(ndtr(carried * (cut + 1 / cut) - cut * math.hypot(1, carried)))
     return -float(stdtrit(freedom, rate / 2 / (1 + again + again**2)))

@@ -6,28 +6,28 @@ from typing import ClassVar
 
 import numpy as np
 
+from isogrove._core import Stream
 from isogrove._types import Floats, Indices
 from isogrove.series.base import raised_cut
-from isogrove.series.constants import ViewConstants
-from isogrove.series.forecaster import Forecaster
-from isogrove.series.live import LiveDetector
-from isogrove.series.profile import SeasonalProfile
-from isogrove.series.views import Views
-from isogrove.storage import Field, Part
+from isogrove.series.findings import Kind, Verdicts
+from isogrove.series.live import LiveDetector, SavedStream
+from isogrove.series.relations import Relations
+from isogrove.storage import Field, Maybe, Part
 
-# The forecast's weights come from this many of the last training points.
-_SAMPLE = 32_768
 # The score that simulated normal noise passes at a given rate is close to a line in the rate's
 # logarithm. A test holds it to that.
-_CUT, _CUT_PER_DECADE = 1.4, 1.07
+_CUT, _CUT_PER_DECADE = 1.43, 1.12
+# One incident keeps scores high for this many points, on either side of its peak.
+_INCIDENT = 160
 
 
-class SeriesDetector(LiveDetector[Views]):
-    """Find spikes, level shifts, variance shifts and unusual shapes, with nothing to tune.
+class SeriesDetector(LiveDetector):
+    """Find spikes, shifts, unusual shapes and broken relations, from the past alone.
 
-    A point is measured in four ways against the series' own past: the miss of a forecast, the
-    mean of recent misses, the size of recent steps, and the distance to the most similar earlier
-    window. The score joins the four standard scores, and is about 1.5 for an ordinary point.
+    A point is measured against a forecast, earlier cycles, and the windows of the training series
+    and the recent past. The score joins those standard scores, and is about 1.5 for an ordinary
+    point. A sudden fault is kept out of what the detector learns, so it stays flagged while it
+    lasts. Of several sensors, each is also measured against what the others say it should be.
 
     Parameters
     ----------
@@ -61,7 +61,12 @@ class SeriesDetector(LiveDetector[Views]):
     """
 
     kind = "series"
-    saved_state: ClassVar = {"stream": Field("stream_", Part(Views, season="season"))}
+    # The stream has a column for each sensor, and then one for the miss of each relation.
+    relations_: Relations | None
+    saved_state: ClassVar = {
+        "relations": Field("relations_", Maybe(Part(Relations, d="d"))),
+        "stream": Field("stream_", SavedStream(arima=False)),
+    }
 
     def __init__(
         self,
@@ -80,27 +85,52 @@ class SeriesDetector(LiveDetector[Views]):
         self.by = by
         self.n_jobs = n_jobs
 
-    def _fit(self, values: Floats, ticks: Indices) -> Floats:
-        values = self._only_column(values)
-        sample, constants = values[-_SAMPLE:], ViewConstants()
-        if self.season_:
-            profile = SeasonalProfile(self.season_)
-            sample = sample - profile.feed(sample, ticks[-_SAMPLE:], constants.cycles)
-        stream = Views(Forecaster(sample[~np.isnan(sample)], constants), self.season_, constants)
-        scores = stream.feed(values, ticks, math.inf)[0]
+    def _fit(self, values: Floats, ticks: Indices) -> None:
+        self.relations_ = Relations.fit(values) if values.shape[1] > 1 else None
+        columns = self._with_misses(values)
+        self.stream_ = Stream.fit_sensors(columns, ticks, self._season_length)
+        scores = self.stream_.scores(columns, ticks, math.inf)
         if self.threshold is None:
-            self.threshold_ = _cut(scores, self.false_alarm_rate, constants)
-        self.stream_ = stream
-        return scores
+            self.threshold_ = _cut(scores, self.false_alarm_rate, columns.shape[1])
+
+    def _with_misses(self, values: Floats) -> Floats:
+        if self.relations_ is None:
+            return values
+        return np.hstack([values, self.relations_.misses(values)])
+
+    def _feed(self, stream: Stream, values: Floats, ticks: Indices, detail: bool) -> Verdicts:
+        columns, cut, relations = self._with_misses(values), self.threshold_, self.relations_
+        if not detail or relations is None:
+            return super()._feed(stream, columns, ticks, detail)
+        scores, blame, expected, deviations, kinds = stream.details(columns, ticks, cut)
+        width, related = values.shape[1], relations.sensors
+        # A sensor that its own past condemns keeps that plainer account.
+        broken = (blame[:, width:] > cut) & (blame[:, related] <= cut)
+        from_others = values[:, related] + (expected - columns)[:, width:] * relations.units
+        for field, told in (
+            (expected, from_others),
+            (deviations, deviations[:, width:] * relations.units),
+            (kinds, Kind.RELATION),
+        ):
+            field[:, related] = np.where(broken, told, field[:, related])
+        # A faulty sensor also moves the misses of those that lean on it, but by less.
+        misses = np.nan_to_num(np.abs(columns - expected)[:, width:])
+        share = misses / misses.max(axis=1, keepdims=True, initial=1e-300)
+        share *= blame[:, width:].max(axis=1, keepdims=True, initial=0)
+        blame[:, related] = np.maximum(blame[:, related], share)
+        blame = blame[:, :width]
+        worst = kinds[np.arange(len(values)), blame.argmax(axis=1)]
+        # The score of an ordinary point is not far below the cut, and deserves next to no blame.
+        return Verdicts(scores, expected[:, :width], worst, cut * deviations[:, :width], blame**4)
 
 
-def _cut(scores: Floats, rate: float, constants: ViewConstants) -> float:
+def _cut(scores: Floats, rate: float, columns: int) -> float:
     """The threshold, from the training scores without their worst incident.
 
     The scores are already standardised, and even lognormal noise needs no more than twice the cut
     for normal noise. Anything past that comes from further incidents.
     """
-    worst = max(int(scores.argmax()) - constants.block, 0)
-    usual = np.delete(scores, slice(worst, worst + constants.clipped_blocks * constants.block))
-    normal = _CUT - _CUT_PER_DECADE * math.log10(rate)
+    worst, reach = int(scores.argmax()), min(_INCIDENT, len(scores) // 6)
+    usual = np.delete(scores, slice(max(worst - reach, 0), worst + reach + 1))
+    normal = _CUT - _CUT_PER_DECADE * math.log10(rate / columns)
     return min(raised_cut(normal, usual, rate), 2 * normal)

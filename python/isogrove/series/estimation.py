@@ -9,8 +9,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from isogrove._extras import needs
 from isogrove._types import Floats
 from isogrove.errors import InputError, Option
+from isogrove.series.arima_model import Arima
 from isogrove.series.cleaning import by_cycle
-from isogrove.series.kalman import Arima
 
 with needs("series"):
     from statsmodels.tsa.statespace.sarimax import SARIMAX
@@ -38,9 +38,7 @@ def estimate(grid: Floats, order: tuple[int, int, int] | None, season: int | Non
         if season:
             series, seasonal_noise = _without_season(series, season)
         ar, ma = _arma(series, order and (order[0], order[2]))
-    model = Arima(ar, differences, ma)
-    model.mean, model.drift, model.seasonal_noise = mean, drift, seasonal_noise
-    return model
+    return Arima(ar, differences, ma, mean, drift, seasonal_noise)
 
 
 def _differences(grid: Floats, slope: float, season: int | None) -> int:

@@ -1,23 +1,39 @@
 """What the detectors that judge a point from its past share: a stream that ``update`` moves on."""
 
-from typing import Any, Generic, TypeVar
+from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
-
+from isogrove._core import Stream
 from isogrove._types import Floats, Indices
-from isogrove.errors import InputError
 from isogrove.series.base import FURTHEST
 from isogrove.series.findings import Verdicts
 from isogrove.series.resuming import ResumableSeries
-from isogrove.series.stream import SeriesStream
-
-StreamT = TypeVar("StreamT", bound=SeriesStream)
+from isogrove.storage.values import Scope, Value, expect
 
 
-class LiveDetector(ResumableSeries, Generic[StreamT]):
+@dataclass
+class SavedStream(Value):
+    """One of the core's streams, as named numbers and arrays. The core checks each of them."""
+
+    arima: bool
+
+    def dump(self, value: Any) -> Any:
+        return value.state()
+
+    def load(self, data: Any, scope: Scope, path: str) -> Any:
+        fields = {key: item for key, item in expect(data, dict, path).items() if key != "$kind"}
+        try:
+            stream = Stream.load(fields, self.arima)
+        except ValueError as error:
+            raise ValueError(f"in {path}, {error}") from None
+        scope.match("season", stream.season, path)
+        return stream
+
+
+class LiveDetector(ResumableSeries):
     """A series detector whose ``_fit`` leaves ``stream_`` at the end of the training series."""
 
-    stream_: StreamT
+    stream_: Stream
 
     def update(self, values: Any, *, times: Any = None) -> Floats:
         """Go on from the end of the training series, or of the last update, and score new points.
@@ -26,23 +42,21 @@ class LiveDetector(ResumableSeries, Generic[StreamT]):
         same points at the end of the whole series.
         """
         self._check_fitted()
-        if isinstance(values, float | int) and not self.by and len(self.centre_) == 1:
+        if isinstance(values, (float, int)) and not self.by and len(self.centre_) == 1:
             # One plain number, for which the arrays would cost more than the method does.
             value = (float(values) - self.centre_.item()) / self.scale_.item()
             if abs(value) < FURTHEST and (tick := self.clock_.step_to(times)) is not None:
-                return np.array([self.stream_.step(value, tick, self.threshold_)[0]])
+                return self.stream_.step(value, tick, self.threshold_)
         given = self._read("values", values, times)
         return self._update(given, detail=False).anomaly_score
 
-    def _only_column(self, values: Floats) -> Floats:
-        if values.shape[1] > 1:
-            raise InputError(f"{type(self).__name__} takes one column; got shape {values.shape}")
-        return values[:, 0]
-
-    def _feed(self, stream: StreamT, values: Floats, ticks: Indices, detail: bool) -> Verdicts:
+    def _feed(self, stream: Stream, values: Floats, ticks: Indices, detail: bool) -> Verdicts:
         """Judge points, and take them into ``stream``."""
-        scores, forecasts, kinds = stream.feed(values[:, 0], ticks, self.threshold_)
-        return Verdicts(scores, forecasts[:, None], kinds)
+        cut = self.threshold_
+        if not detail:
+            return Verdicts(stream.scores(values, ticks, cut))
+        scores, own, expected, deviations, kinds = stream.details(values, ticks, cut)
+        return Verdicts(scores, expected, kinds[:, 0], cut * deviations, own)
 
     def _judge(self, values: Floats, ticks: Indices, detail: bool) -> Verdicts:
         return self._feed(self.stream_.rewound(), values, ticks, detail)

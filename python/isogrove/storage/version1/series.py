@@ -15,11 +15,14 @@ _VIEW_CONSTANTS = {
     "memory": 4096,
     "block": 32,
     "clipped_blocks": 3,
-    "search_block": 512,
+    "shapes": 4096,
+    "shape_block": 512,
     "knee": 4.0,
-    "shape_divisor": 2.0,
+    "distance_weight": 0.5,
+    "departure_weight": 0.0,
     "clear": 3.0,
     "smallest_step": 1e-3,
+    "burn_in": 0.0,
 }
 _FILTER_CONSTANTS = {
     "longest_gap": 256,
@@ -29,10 +32,24 @@ _FILTER_CONSTANTS = {
     "largest_shift": 1e9,
     "warm_up": 1000,
 }
+# Format 1 learned from every point, and took the noise to be the same everywhere.
+_NO_LIMIT = 1e300
+_GUARD = {"gate": _NO_LIMIT, "low": -_NO_LIMIT, "high": _NO_LIMIT}
+_GUARD |= dict.fromkeys(("patience", "last_low", "last_high", "strays"), 0)
+_NOISE = {"rate": 0, "recent": 1, "cycles": 0}
+_VIEW = {"overlap": 1, "prior_centre": 0, "prior_deviation": 0, **_NOISE}
+_VIEW_NAMES = ("error", "level", "volatility", "shape", "first_shape")
 
 
-def _renamed(state: State, **new_names: str) -> State:
-    return {new_names.get(name, name): value for name, value in state.items()}
+def _flat(state: State, prefix: str = "") -> State:
+    """A stream's state as the core takes it: numbers and flat arrays, under dotted names."""
+    flat = {}
+    for name, value in state.items():
+        if isinstance(value, dict):
+            flat |= _flat(value, f"{prefix}{name}.")
+        elif not name.startswith("$"):
+            flat[prefix + name] = np.ravel(value).astype(float) if np.ndim(value) else value
+    return flat
 
 
 def _format(kind: str) -> State:
@@ -50,36 +67,63 @@ def _detector(state: State) -> State:
 
 
 def _views(state: State) -> State:
-    state = _renamed(
-        state,
-        profile="seasonal_profile",
-        raw="value_history",
-        adjusted="adjusted_history",
-        errors="error_history",
-        running="scaler",
-    )
-    return state | {"constants": _VIEW_CONSTANTS}
+    scaler, profile = state["running"], state["profile"] or {"season": 0}
+    profile.pop("levels", None)  # they follow from the values
+    channel = {name: state[name] for name in ("points", "forecasts", "tick", "last_error")}
+    channel |= dict.fromkeys(("novelties", "held", "ending", "rejoining", "strange", "grace"), 0)
+    channel |= {
+        "season": profile.pop("season"),
+        "guard": _GUARD,
+        "forecaster": state["forecaster"] | {"widest": _NO_LIMIT},
+        "profile": profile | {"forgotten": -1},
+        "values": state["raw"],
+        "adjusted": state["adjusted" if state["profile"] else "raw"],
+        "errors": state["errors"],
+        "shapes": state["nearest"],
+        "departure": _VIEW,
+    }
+    for row, name in enumerate(_VIEW_NAMES):
+        channel[name] = _VIEW | {
+            "overlap": int(scaler["overlaps"][row, 0]),
+            "blocks": scaler["blocks"][:, row].T,
+            "pending": scaler["pending"][row],
+        }
+    return _flat({"constants": _VIEW_CONSTANTS, "columns": 1, "0": channel})
 
 
 def _kalman(state: State) -> State:
-    del state["ar"], state["ma"]  # they follow from the model
-    state = _renamed(
-        state,
-        doubt="covariance_factor",
-        young="burn_in",
-        strikes="consecutive_flags",
-        swings="seasonal_means",
-        swing_variances="seasonal_variances",
-        swing_strikes="seasonal_flags",
+    cycle = dict(state["first_cycle"] or ())
+    kept = {name: state[name] for name in ("model", "state", "origin", "first_tick", "tick")}
+    state["model"]["seasonal_noise"] = state["model"].pop("wander")
+    return _flat(
+        kept
+        | {
+            "constants": _FILTER_CONSTANTS,
+            "guard": _GUARD,
+            "noise": _NOISE,
+            "covariance_factor": state["doubt"],
+            "burn_in": state["young"],
+            "consecutive_flags": state["strikes"],
+            "fault": False,
+            "seasonal_means": state["swings"],
+            "seasonal_variances": state["swing_variances"],
+            "seasonal_flags": state["swing_strikes"],
+            "gathering": state["first_cycle"] is not None,
+            "cycle_ticks": list(cycle),
+            "cycle_values": list(cycle.values()),
+        }
     )
-    return state | {"constants": _FILTER_CONSTANTS}
+
+
+def _clock(state: State) -> State:
+    state["last_stamp"] = state.pop("last")
+    return state
 
 
 TRANSLATIONS: dict[str, Callable[[State], State]] = {
     "ARIMADetector": _detector,
-    "SeriesDetector": _detector,
-    "Arima": lambda state: _renamed(state, wander="seasonal_noise"),
-    "Clock": lambda state: _renamed(state, last="last_stamp"),
+    "SeriesDetector": lambda state: _detector(state) | {"relations": None},
+    "Clock": _clock,
     "Kalman": _kalman,
     "Views": _views,
 }
