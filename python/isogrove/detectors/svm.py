@@ -204,7 +204,7 @@ class OneClassSVMDetector(DenseDetector):
         values = self._kernel(product(Z, self.support_vectors_.T, threads))
         near = np.einsum("ij,j->i", values, self.weights_)
         squared = self._kernel(squared_norms(Z)) - 2 * near + self._centre_norm
-        return np.sqrt(np.maximum(squared, 0.0))
+        return np.sqrt(np.maximum(squared, 0.0))  # type: ignore[no-any-return]
 
     def _blame_block(self, Z: Floats) -> Floats:
         threads = self._threads
@@ -222,4 +222,4 @@ def _rbf_gram(Z: Floats, gamma: float) -> Floats:
     """The kernel of each pair of rows, to the float32 precision that libsvm keeps."""
     norms, ones = squared_norms(Z), np.ones(len(Z))
     pairs = np.column_stack([Z, norms, ones]) @ (gamma * np.vstack([2 * Z.T, -ones, -norms]))
-    return np.exp(np.minimum(pairs, 0.0, out=pairs), out=pairs, dtype=np.float32)
+    return np.exp(np.minimum(pairs, 0.0, out=pairs), out=pairs, dtype=np.float32)  # type: ignore[no-any-return]

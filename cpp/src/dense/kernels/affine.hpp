@@ -14,7 +14,7 @@ namespace {
 template <class Vector, std::size_t R, bool Norms, class T>
 void map_rows(const Strips<T>& map, const Matrix& rows, std::size_t first, T* out) {
   constexpr std::size_t kWidth = kStripBytes / sizeof(T);
-  constexpr std::size_t kStep = sizeof(Vector) / sizeof(T);
+  constexpr std::size_t kStep = kLanesOf<Vector, T>;
   constexpr std::size_t kParts = kWidth / kStep;
   const std::size_t row_step = rows.row_step;
   const std::size_t column_step = rows.column_step;
@@ -97,7 +97,7 @@ inline float power_of_two(float x) {
 template <class Ops>
 double relative_exp(const double* exponents, std::size_t n, float* terms, double& top) {
   using Doubles = typename Ops::Doubles;
-  constexpr std::size_t kStep = sizeof(Doubles) / sizeof(double);
+  constexpr std::size_t kStep = kLanesOf<Doubles, double>;
   constexpr double kLog2E = 1.4426950408889634;
   double most = exponents[0];
   Doubles tops[2] = {splat<Doubles>(most), splat<Doubles>(most)};

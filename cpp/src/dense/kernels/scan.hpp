@@ -72,7 +72,7 @@ struct Products : Rounded<Ops, std::uint32_t> {
 };
 
 template <class Kind>
-constexpr std::size_t kLanes = sizeof(typename Kind::Vector) / sizeof(typename Kind::Value);
+constexpr std::size_t kLanes = kLanesOf<typename Kind::Vector, typename Kind::Value>;
 
 /// Puts the sums of the rows in `range` out of reach. The vector begins at `row`.
 template <class Kind, class Vector>

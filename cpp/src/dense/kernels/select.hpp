@@ -11,7 +11,7 @@ namespace {
 template <class Ops>
 void fold(const std::int32_t* sums, std::size_t n, std::size_t groups, double* minima) {
   using Ints = typename Ops::Ints;
-  constexpr std::size_t kStep = sizeof(Ints) / sizeof(std::int32_t);
+  constexpr std::size_t kStep = kLanesOf<Ints, std::int32_t>;
   for (std::size_t first = 0; first < groups; first += kPanel) {
     Ints least[kPanel / kStep];
     for (Ints& part : least) part = splat<Ints>(kUnreached);
@@ -30,7 +30,7 @@ void fold(const std::int32_t* sums, std::size_t n, std::size_t groups, double* m
 template <class Ops>
 std::size_t collect(const std::int32_t* sums, std::size_t n, std::int32_t cut,
                     std::uint32_t* indices) {
-  constexpr std::size_t kStep = sizeof(typename Ops::Ints) / sizeof(std::int32_t);
+  constexpr std::size_t kStep = kLanesOf<typename Ops::Ints, std::int32_t>;
   constexpr std::size_t kListed = 512;
   std::size_t count = 0;
   for (std::size_t row = 0; row < n;) {

@@ -50,7 +50,7 @@ void round_into_box(const RoundedPanels& grid, std::size_t columns, Tile& tile) 
   using Doubles = typename Ops::Doubles;
   using Longs = typename Ops::Longs;
   const double scale = 1 / grid.step;
-  for (std::size_t q = 0; q < kTile; q += sizeof(Doubles) / sizeof(double)) {
+  for (std::size_t q = 0; q < kTile; q += kLanesOf<Doubles, double>) {
     auto* words = static_cast<std::uint64_t*>(tile.words) + q;
     Doubles beyond{};
     Longs word{};
@@ -106,7 +106,7 @@ void round_into_ball(const RoundedPanels& grid, std::size_t columns, Tile& tile)
       norms[q] += (level - kRounder) * (level - kRounder);
       levels[q] = static_cast<std::uint32_t>(__builtin_bit_cast(std::uint64_t, level));
     }
-    if (j % 2 == 0) {
+    if (j % 2 == 0) {  // NOLINT(bugprone-branch-clone): it cannot see past the pragmas
 #pragma omp simd
       for (std::size_t q = 0; q < kTile; ++q) word[q] = levels[q] & 0xFFFF;
     } else {

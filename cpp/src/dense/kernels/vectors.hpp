@@ -8,6 +8,9 @@
 namespace isogrove::dense {
 namespace {
 
+template <class Vector, class Number>
+constexpr std::size_t kLanesOf = sizeof(Vector) / sizeof(Number);  // NOLINT(*-sizeof-expression)
+
 template <class Vector>
 Vector load(const void* from) {
   Vector vector;

@@ -63,4 +63,4 @@ def leave_one_out(distances: Floats, covariance: Covariance) -> Floats | None:
     leverage = distances * distances * n / max(n - 1, 1) ** 2
     if n < 3 or covariance.n != n or covariance.underdetermined or leverage.max() > 1 - 1e-6:
         return None
-    return np.sqrt(n * (n - 2) / (n - 1) * leverage / (1 - leverage))  # type: ignore[no-any-return]
+    return np.sqrt(n * (n - 2) / (n - 1) * leverage / (1 - leverage))

@@ -155,7 +155,8 @@ class Covariance(Saved):
         used = weights > 0
         factor = self.axes[:, used] * np.sqrt(weights[used]) * inverse[:, None]
         if complete and _STRIP < factor.shape[1] < self.n // 20:
-            factor = np.linalg.qr(factor.T, mode="r").T  # a triangle scores in half the time
+            # A triangle scores in half the time.
+            factor = np.transpose(np.linalg.qr(factor.T, mode="r"))
         diagonal = None
         if not complete or fixed.any():
             diagonal = np.where(fixed, constant, 0.0 if complete else rest * inverse**2)
