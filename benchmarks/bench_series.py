@@ -177,6 +177,27 @@ def test_update(race, Detector, season, stamped):
     )
 
 
+def test_sensors(race):
+    """Eight sensors that follow one load."""
+    noise = np.random.default_rng(1).normal(size=(4000, 8))
+    y = simulated(4000)[:, None] + noise
+    limits = dict(enumerate(zip(y.min(axis=0), y.max(axis=0), strict=True)))
+    rows = [dict(enumerate(row)) for row in y.tolist()]
+
+    def trees():
+        model = anomaly.HalfSpaceTrees(seed=0, limits=limits)
+        return [(model.score_one(row), model.learn_one(row))[0] for row in rows]
+
+    race(
+        "SeriesDetector",
+        "fit 1,000 and score 4,000 rows of 8 sensors",
+        lambda: ig.SeriesDetector().fit(y[:1000]).anomaly_score(y),
+        {"river trees": trees},
+        target=2,
+        budget=0.3,
+    )
+
+
 @pytest.mark.large
 @pytest.mark.parametrize("Detector", [ig.SeriesDetector, ig.ARIMADetector])
 def test_ten_million_points(race, Detector):

@@ -110,3 +110,9 @@ def test_what_is_expected_does_not_follow_a_slow_fault(noise):
     found = ig.SeriesDetector().fit(y[:1000]).inspect(y)
     assert found.is_anomaly[2530]
     assert found.expected[2530] == pytest.approx(usual[2530], rel=0.2)
+
+
+def test_a_count_is_never_expected_to_be_negative(Detector):
+    rate = 40 * np.maximum(np.sin(np.arange(2000) * np.pi / 12), 0)
+    y = np.random.default_rng(0).poisson(rate + 0.1)
+    assert np.nanmin(Detector(season=24).fit(y[:500]).inspect(y).expected) == 0

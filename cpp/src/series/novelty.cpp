@@ -7,6 +7,7 @@
 namespace isogrove::series {
 namespace {
 
+// The training windows that are kept, and the least distance between their starts.
 constexpr std::size_t kMostWindows = 256, kLeastSpacing = 4;
 // Added to each statistic's deviation, in units of the training scale, for one that never varied.
 constexpr double kLeastDeviation = 1e-3;

@@ -301,6 +301,10 @@ class SeriesBase(BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
         self._learned(points, scaled, ticks)
         return self
 
+    def _in_units(self, found: Verdicts, values: Floats) -> Verdicts:
+        """Undo the scaling of the verdicts on ``values``."""
+        return found.in_units(self.centre_, self.scale_)
+
     def _learned(self, points: Points, scaled: Floats, ticks: Indices) -> None:
         """Take note of the training points, once the method has learned from them."""
 
@@ -392,7 +396,7 @@ class SeriesBase(BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
                 unjudged.append(", ".join(key))
                 return found
             found = found._replace(flags=found.scores > one.threshold_)
-            found = found.in_units(one.centre_, one.scale_) if detail else found
+            found = one._in_units(found, points.values) if detail else found
             own = one._episodes(points, found, rules, update) if rules else []
             episodes.extend([(key, episode.placed(given.series[key])) for episode in own])
             return found._replace(ticks=None)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from isogrove._core import Stream
 from isogrove._types import Floats, Indices
 from isogrove.series.base import FURTHEST
@@ -57,6 +59,14 @@ class LiveDetector(ResumableSeries):
             return Verdicts(stream.scores(values, ticks, cut))
         scores, own, expected, deviations, kinds = stream.details(values, ticks, cut)
         return Verdicts(scores, expected, kinds[:, 0], cut * deviations, own)
+
+    def _in_units(self, found: Verdicts, values: Floats) -> Verdicts:
+        found = super()._in_units(found, values)
+        if found.expected is not None and hasattr(self, "landmarks_"):
+            # A linear forecast can fall below 0 where the series, such as a count, never has.
+            positive = (self.landmarks_[1] >= 0) & (values >= 0)
+            np.maximum(found.expected, 0, out=found.expected, where=positive)
+        return found
 
     def _judge(self, values: Floats, ticks: Indices, detail: bool) -> Verdicts:
         return self._feed(self.stream_.rewound(), values, ticks, detail)

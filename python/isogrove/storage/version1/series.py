@@ -43,7 +43,7 @@ _VIEW_NAMES = ("error", "level", "volatility", "shape", "first_shape")
 
 def _flat(state: State, prefix: str = "") -> State:
     """A stream's state as the core takes it: numbers and flat arrays, under dotted names."""
-    flat = {}
+    flat: State = {}
     for name, value in state.items():
         if isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{name}.")
