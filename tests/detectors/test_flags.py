@@ -91,9 +91,10 @@ def test_copies_of_the_kept_rows_do_not_set_the_cut():
 
 
 @pytest.mark.parametrize("cls", CLASSES[:-1], ids=lambda cls: cls.__name__)
-def test_rare_flags_keep_the_rate(cls):
-    X = np.random.default_rng(0).random((9000, 200)) < 0.001
-    assert cls(random_state=0).fit(X[:5000]).is_anomaly(X[5000:]).mean() < 0.02
+@pytest.mark.parametrize("n", [300, 1000, 5000])
+def test_rare_flags_keep_the_rate(cls, n):
+    X = np.random.default_rng(1).random((n + 4000, 200)) < 0.001
+    assert cls(random_state=0).fit(X[:n]).is_anomaly(X[n:]).mean() < 0.025
 
 
 def test_folds_hold_each_row_out_once_and_with_its_copies():

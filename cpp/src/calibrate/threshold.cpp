@@ -48,6 +48,7 @@ double at(const std::vector<double>& sorted, double position) {
 // jump is no sign of anything, so the mean is no less than the largest of those.
 std::size_t normal_count(const std::vector<double>& sorted, ScoreScale scale) {
   const std::size_t n = sorted.size();
+  if (sorted[n / 10] == sorted[n * 3 / 4]) return n;  // too few differ to show a tail
   std::vector<double> roots(n);
   for (std::size_t i = 0; i < n; ++i) roots[i] = std::sqrt(distance_of(sorted[i], scale));
   double jump = 0;
@@ -98,6 +99,16 @@ double upper_quantile(const std::vector<double>& sorted, double rate, ScoreScale
   return std::max(sorted.back(), score_of(top - mean * std::log(rate * (n + 1)), scale));
 }
 
+// Lifts a cut that lies among nearly equal scores clear of them. They came from models of a part
+// of the table. The whole model gives such rows a slightly different score, and would flag them
+// all.
+double clear_of_ties(double cut, const std::vector<double>& sorted, double rate, ScoreScale scale) {
+  const double top = distance_of(cut, scale);
+  const double rise = top - distance_of(upper_quantile(sorted, 0.5, scale), scale);
+  const double step = top - distance_of(upper_quantile(sorted, 3 * rate, scale), scale);
+  return step < 0.01 * rise ? score_of(top + 0.3 * rise, scale) : cut;
+}
+
 }  // namespace
 
 std::size_t calibration_size(double rate) {
@@ -112,13 +123,15 @@ double threshold_for(std::vector<double> scores, const Alarms& alarms, ScoreScal
     throw std::invalid_argument("a threshold needs at least one score, and none below 0 or NaN");
   }
   sort_scores(scores);
-  if (alarms.novelty) return upper_quantile(scores, alarms.rate, scale);
-  scores.resize(normal_count(scores, scale));
-  // Anomalies that overlap the normal rows make the tail heavy. The normal rows' own tail may be
-  // heavy too, so this can lower the cut only a little.
-  const double lowest = upper_quantile(scores, kMostRates * alarms.rate, scale);
-  return std::min(upper_quantile(scores, alarms.rate, scale),
-                  std::max(lowest, light_tail_quantile(scores, alarms.rate, scale)));
+  if (!alarms.novelty) scores.resize(normal_count(scores, scale));
+  double cut = upper_quantile(scores, alarms.rate, scale);
+  if (!alarms.novelty) {
+    // Anomalies that overlap the normal rows make the tail heavy. The normal rows' own tail may be
+    // heavy too, so this can lower the cut only a little.
+    const double lowest = upper_quantile(scores, kMostRates * alarms.rate, scale);
+    cut = std::min(cut, std::max(lowest, light_tail_quantile(scores, alarms.rate, scale)));
+  }
+  return clear_of_ties(cut, scores, alarms.rate, scale);
 }
 
 }  // namespace isogrove
