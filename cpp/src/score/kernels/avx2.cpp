@@ -19,6 +19,9 @@ struct Avx2 : X86 {
   static Bytes equal(Bytes a, Bytes b) { return _mm256_cmpeq_epi8(a, b); }
   static bool any(Bytes mask) { return _mm256_movemask_epi8(mask) != 0; }
   static Bytes less(Bytes a, Bytes b) { return _mm256_cmpgt_epi8(b, a); }
+  static Bytes both(Bytes a, Bytes b) { return and_(a, b); }
+  static Bytes to_bytes(Bytes mask) { return mask; }
+  static Bytes to_mask(Bytes v) { return v; }
   static Bytes select(Bytes mask, Bytes a, Bytes b) { return _mm256_blendv_epi8(b, a, mask); }
 
   static bool all_within(const float* x, float low, float high) {

@@ -5,6 +5,7 @@ namespace {
 
 struct Avx512 : X86 {
   using Bytes = __m512i;
+  using Mask = __mmask64;
 
   static Bytes load(const void* p) { return _mm512_loadu_si512(p); }
   static void store(void* p, Bytes v) { _mm512_storeu_si512(p, v); }
@@ -18,12 +19,13 @@ struct Avx512 : X86 {
   static Bytes add(Bytes a, Bytes b) { return _mm512_add_epi8(a, b); }
   static Bytes sub(Bytes a, Bytes b) { return _mm512_sub_epi8(a, b); }
   static Bytes sub_saturated(Bytes a, Bytes b) { return _mm512_subs_epi8(a, b); }
-  static Bytes equal(Bytes a, Bytes b) { return _mm512_movm_epi8(_mm512_cmpeq_epi8_mask(a, b)); }
-  static bool any(Bytes mask) { return _mm512_movepi8_mask(mask) != 0; }
-  static Bytes less(Bytes a, Bytes b) { return _mm512_movm_epi8(_mm512_cmpgt_epi8_mask(b, a)); }
-  static Bytes select(Bytes mask, Bytes a, Bytes b) {
-    return _mm512_ternarylogic_epi32(mask, a, b, 0xCA);
-  }
+  static Mask equal(Bytes a, Bytes b) { return _mm512_cmpeq_epi8_mask(a, b); }
+  static Mask less(Bytes a, Bytes b) { return _mm512_cmpgt_epi8_mask(b, a); }
+  static Mask both(Mask a, Mask b) { return a & b; }
+  static bool any(Mask mask) { return mask != 0; }
+  static Bytes select(Mask mask, Bytes a, Bytes b) { return _mm512_mask_mov_epi8(b, mask, a); }
+  static Bytes to_bytes(Mask mask) { return _mm512_movm_epi8(mask); }
+  static Mask to_mask(Bytes v) { return _mm512_movepi8_mask(v); }
 
   static bool all_within(const float* x, float low, float high) {
     __mmask16 inside = 0xFFFF;
@@ -65,7 +67,7 @@ struct Avx512 : X86 {
       store(q, _mm512_add_epi32(load(q), _mm512_unpacklo_epi16(lower, upper)));
       store(q + 16, _mm512_add_epi32(load(q + 16), _mm512_unpackhi_epi16(lower, upper)));
     };
-    const Bytes sign = less(high, splat(0));
+    const Bytes sign = to_bytes(to_mask(high));
     add_half(p, _mm512_unpacklo_epi8(low, middle), _mm512_unpacklo_epi8(high, sign));
     add_half(p + 32, _mm512_unpackhi_epi8(low, middle), _mm512_unpackhi_epi8(high, sign));
   }

@@ -27,6 +27,9 @@ struct Neon : PlainStaging {
   static Bytes equal(Bytes a, Bytes b) { return vceqq_u8(a, b); }
   static bool any(Bytes mask) { return vmaxvq_u8(mask) != 0; }
   static Bytes less(Bytes a, Bytes b) { return vcltq_s8(sign(a), sign(b)); }
+  static Bytes both(Bytes a, Bytes b) { return and_(a, b); }
+  static Bytes to_bytes(Bytes mask) { return mask; }
+  static Bytes to_mask(Bytes v) { return v; }
   static Bytes select(Bytes mask, Bytes a, Bytes b) { return vbslq_u8(mask, a, b); }
 
   static void add_wide(std::uint16_t* p, Bytes v) {

@@ -1,13 +1,14 @@
 // One level of one tree, for a block of rows: no gather and no branch on the data.
 //
 // `Ops` gives a vector of bytes, `Bytes`, and these operations on it:
-//   load, store, splat, and_, xor_, add, sub, equal
+//   load, store, splat, and_, xor_, add, sub
 //   table(p)            16 bytes, in every 128-bit lane
 //   shuffle(table, i)   table[i % 16], or 0 where i is negative
-//   less(a, b)          all ones where a < b, signed
 //   sub_saturated(a, b) signed
-//   any(mask)           whether some of it is all ones
-//   select(mask, a, b)  a where the mask is all ones, b where it is zero
+//   equal, less         a mask, which is a type of the instruction set's choice; signed
+//   both, any           of two masks; whether one is true anywhere
+//   to_bytes, to_mask   between a mask and bytes that are all ones where it is true
+//   select(mask, a, b)  a where the mask is true, and else b
 //   add_wide(p, v)      p[0][k] += bytes 2k and 2k+1 as one 16-bit number; p[1][k] += byte 2k+1
 //   spread(v), add_credit(p, high, middle, low)
 //                       p[k] += three bytes, signed, that were computed from spread vectors
@@ -63,7 +64,7 @@ void add_credits(const Plan& plan, const Level& level, const Block& block) {
   for (std::size_t row = 0, rows = block.rows; row < rows; row += sizeof(Bytes)) {
     Bytes found[2 * kValueBytes];
     tables.look_up(Ops::spread(Ops::load(trail + row)), found);
-    const Bytes left = Ops::spread(Ops::load(trail + stride + row));
+    const auto left = Ops::to_mask(Ops::spread(Ops::load(trail + stride + row)));
     for (std::size_t n = 0; n < kValueBytes; ++n)
       found[n] = Ops::select(left, found[n], found[kValueBytes + n]);
     if (n_inputs == 1) {
@@ -72,7 +73,7 @@ void add_credits(const Plan& plan, const Level& level, const Block& block) {
     }
     const Bytes number = Ops::spread(Ops::load(trail + 2 * stride + row));
     for (std::uint8_t i = 0; i < n_inputs; ++i) {
-      const Bytes own = Ops::equal(number, Ops::splat(i));
+      const Bytes own = Ops::to_bytes(Ops::equal(number, Ops::splat(i)));
       Ops::add_credit(credits + inputs[i] * stride + row, Ops::and_(own, found[0]),
                       Ops::and_(own, found[1]), Ops::and_(own, found[2]));
     }
@@ -119,7 +120,7 @@ void step(const Plan& plan, const Level& level, const Block& block, const std::u
         const std::uint8_t* other = all_planes + first_planes[i] * stride + row;
         wanted = Ops::add(wanted, Ops::splat(1));
         for (std::size_t k = 0; k < kFlight; ++k) {
-          const Bytes own = Ops::equal(number[k], wanted);
+          const auto own = Ops::equal(number[k], wanted);
           for (std::size_t p = low; p < high; ++p) {
             x[k][p] = Ops::select(own, Ops::load(other + p * stride + k * kWidth), x[k][p]);
           }
@@ -130,7 +131,7 @@ void step(const Plan& plan, const Level& level, const Block& block, const std::u
     if constexpr (Several && Planes > 2) {  // the lower planes matter only where the top two tie
       bool tied = false;
       for (std::size_t k = 0; k < kFlight; ++k) {
-        tied |= Ops::any(Ops::and_(Ops::equal(x[k][0], top[k][0]), Ops::equal(x[k][1], top[k][1])));
+        tied |= Ops::any(Ops::both(Ops::equal(x[k][0], top[k][0]), Ops::equal(x[k][1], top[k][1])));
       }
       if (tied) blend(2, Planes);
     }
@@ -139,17 +140,17 @@ void step(const Plan& plan, const Level& level, const Block& block, const std::u
       Bytes found[kTables];
       tables.look_up(state, found);
       // From the lowest byte up. A mask is -1, so it turns "cut > x" into "cut >= x" for the next.
-      Bytes left = Ops::less(x[k][Planes - 1], found[Planes - 1]);
+      auto left = Ops::less(x[k][Planes - 1], found[Planes - 1]);
       for (std::size_t p = Planes - 1; p-- > 0;) {
-        left = Ops::less(left, Ops::sub_saturated(found[p], x[k][p]));
+        left = Ops::less(Ops::to_bytes(left), Ops::sub_saturated(found[p], x[k][p]));
       }
       if constexpr (Explain) {
         Ops::store(trail + row + k * kWidth, state);
-        Ops::store(trail + stride + row + k * kWidth, left);
+        Ops::store(trail + stride + row + k * kWidth, Ops::to_bytes(left));
         if constexpr (Several) Ops::store(trail + 2 * stride + row + k * kWidth, number[k]);
       }
       if constexpr (Doubles) {
-        Ops::store(to + row + k * kWidth, Ops::sub(Ops::add(state, state), left));
+        Ops::store(to + row + k * kWidth, Ops::sub(Ops::add(state, state), Ops::to_bytes(left)));
       } else {
         const Bytes change = Ops::select(left, found[kChildren], found[kChildren + 1]);
         Ops::store(to + row + k * kWidth, Ops::xor_(state, change));
