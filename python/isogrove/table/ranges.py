@@ -110,9 +110,12 @@ def _without_wild(ordered: NDArray[Any], last: Indices) -> tuple[Indices, Indice
         some = np.flatnonzero(widest > 2 * np.minimum(upper - median, median - lower))
         if len(some):
             values, low, high = ordered[some], first[some], last[some]
-            mirrored = -values[:, ::-1]
             high = _below_gap(values, low, high)
-            low = end - _below_gap(mirrored, end - high, end - low)
+            # Nothing lies apart below a feature whose lower half is all alike, such as zeros.
+            lowest = values[:, 0] < values[np.arange(len(some)), np.minimum(high // 2 + 1, high)]
+            if lowest.any():
+                mirrored = -values[lowest, ::-1]
+                low[lowest] = end - _below_gap(mirrored, end - high[lowest], end - low[lowest])
             # A common placeholder at the low end has hidden any wild values at the high end.
             again = low > (high + 1) // 4
             if again.any():
