@@ -102,13 +102,14 @@ void scan(const Panels& panels, const Tile& tile, std::size_t first, const Range
     Vector least[Q][2];
     for (auto& pair : least) pair[0] = pair[1] = splat<Vector>(Kind::kFar);
     for (std::size_t row = place; row < padded; row += kPanel) {
-      const auto* rows = cells + (row - place) * depth + place;
+      const std::size_t start = (row - place) * depth + place;  // `cells` is null at depth 0
       typename Kind::Sum sums[Q][2] = {};
       for (std::size_t j = 0; j < depth; ++j) {
 #pragma GCC unroll 8
         for (std::size_t i = 0; i < 2 * Q; ++i) {
           auto& sum = sums[i / 2][i % 2];
-          sum = Kind::add(sum, rows + j * kPanel + i % 2 * kStep, queries[j * kTile + i / 2]);
+          sum = Kind::add(sum, cells + start + j * kPanel + i % 2 * kStep,
+                          queries[j * kTile + i / 2]);
         }
       }
 #pragma GCC unroll 8
