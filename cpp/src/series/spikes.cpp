@@ -91,6 +91,13 @@ std::vector<float> interpolation_misses(const std::vector<double>& x, const Weig
   return misses;
 }
 
+/// Whether a neighbour of a point that has all of them misses by more than it does.
+bool has_rival(const std::vector<float>& misses, std::size_t i) {
+  const float* at = &misses[i];
+  return std::any_of(at - kReach, at + kReach + 1,
+                     [&](float other) { return std::abs(other) > std::abs(*at); });
+}
+
 /// The size of the miss that `kRare` points reach.
 double rare_miss(const std::vector<float>& misses) {
   std::array<float, kRare> heap{};
@@ -138,8 +145,13 @@ Spikes find_spikes(const std::vector<double>& values, std::size_t training, std:
   const Weights weights = fit_interpolation(values, training);
   const std::vector<float> misses = interpolation_misses(values, weights);
   const auto size_at = [&](std::size_t i) { return std::abs(misses[i]); };
-  Quantiles all(size, kSample, size_at), trained(training, kSample, size_at);
-  const double sigma = std::max(kMedianToSigma * all.at(0.5), kLeastMiss);
+  const double sigma =
+      std::max(kMedianToSigma * Quantiles(size, kSample, size_at).at(0.5), kLeastMiss);
+  // A spike counts once, not for each neighbour that it makes miss.
+  const auto peak_at = [&](std::size_t i) {
+    return !std::isnan(misses[i]) && has_rival(misses, i) ? 0 : size_at(i);
+  };
+  Quantiles all(size, kSample, peak_at), trained(training, kSample, peak_at);
   // Many great misses must not make each other usual, unless training has them too.
   const double usual = std::max(
       2.6 * sigma, std::min(rare_miss(misses), 2 * std::min(all.at(0.99), 2 * trained.at(0.99))));
@@ -154,9 +166,7 @@ Spikes find_spikes(const std::vector<double>& values, std::size_t training, std:
   for (std::size_t i = kReach; i + kReach < size; ++i) {
     const float miss = own[i];
     if (!(std::abs(miss) > 2 * usual) || std::abs(miss) <= 2 * usual_at(i)) continue;
-    const auto near = own.begin() + static_cast<std::ptrdiff_t>(i);
-    const auto rivals = [&](float other) { return std::abs(other) > std::abs(miss); };
-    if (std::any_of(near - kReach, near + kReach + 1, rivals)) continue;
+    if (has_rival(own, i)) continue;
     // The edge of a level shift misses too, but lies among the values on one side of it.
     const auto [low, high] = std::minmax(values[i - 1], values[i + 1]);
     if (std::max(low - values[i], values[i] - high) < std::abs(miss) / 2) continue;

@@ -167,8 +167,9 @@ void score_subsequences(const Recording& recording, double* scores, const Run& r
   for (std::size_t i = 0; i < size; ++i) {
     float score = mean_weight * pairs[i / 2].sum;
     for (const float view : pairs[i / 2].greatest) score += view;
+    score = std::max(score, kProminent * spikes.prominence[i]);
     if (spikes.rarity[i] > 1) score += kSpikeWeight * compressed(spikes.rarity[i] - 1);
-    scores[i] = std::isnan(values[i]) ? 0 : std::max(score, kProminent * spikes.prominence[i]);
+    scores[i] = std::isnan(values[i]) ? 0 : score;
   }
 }
 

@@ -9,9 +9,9 @@ from scipy.ndimage import uniform_filter1d
 
 from isogrove._types import Floats
 
-_WINDOW, _BLOCKS = 33, 8
-# A shift of ten deviations scores 9, which is about the default cut for a frame of sensors.
-_WEIGHT, _DEVIATIONS = 13.0, 10.0
+_WINDOW, _BLOCKS = 25, 8
+# A shift of nine deviations scores 9.8, which is about the default cut for a frame of sensors.
+_WEIGHT, _DEVIATIONS = 13.0, 8.0
 # Chance correlates the means of eight blocks with time this well in one series of 400.
 _TREND = 0.9
 

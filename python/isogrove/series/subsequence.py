@@ -27,6 +27,8 @@ _OVERLAP = 32
 # The score that simulated clean series pass at a given rate is close to a line in the rate's
 # logarithm. A test holds it to that.
 _CUT, _CUT_PER_DECADE = 2.5, 1.5
+# The greatest of many sensors' scores needs a higher cut, the more so as real sensors drift.
+_CUT_PER_TEN_CHANNELS = 2.5
 # Training scores raise the cut by at most this much. Any higher ones come from anomalies.
 _MOST_RAISED = 3.0
 
@@ -101,7 +103,8 @@ class SubsequenceDetector(SeriesBase):
         self.relations_ = Relations.fit(values)
         if self.threshold is None:
             channels = list(self._scores(self.history_, len(self.history_)))
-            normal = _CUT - _CUT_PER_DECADE * math.log10(self.false_alarm_rate / len(channels))
+            normal = _CUT - _CUT_PER_DECADE * math.log10(self.false_alarm_rate)
+            normal += _CUT_PER_TEN_CHANNELS * math.log10(len(channels))
             raised = raised_cut(normal, np.max(channels, axis=0), self.false_alarm_rate)
             self.threshold_ = min(raised, normal + _MOST_RAISED)
 
