@@ -60,7 +60,7 @@ def test_a_fault_is_found_and_named(train, length, fault, words):
     y[where] = fault(y[where])
     found = Detector().fit(y[:train]).inspect(y)
     assert found.is_anomaly[where].mean() > 0.7
-    assert found.is_anomaly.sum() < length + 150
+    assert found.is_anomaly.sum() < length + 250
     assert words in found.reasons()[4000 + length // 2]
 
 

@@ -14,7 +14,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kLeeway = 5;
 // Windows of longer pieces would smear an event over hundreds of points. A stride that one of them
 // finds usual keeps only this share of what the others add.
-constexpr std::size_t kSharpenedPiece = 8;
+constexpr std::size_t kSharpenedPiece = 16;
 constexpr float kSmeared = 0.3F;
 
 /// The windows that cover a stride.
@@ -59,7 +59,7 @@ Usual usual_of(const std::vector<Views>& curve, std::size_t view, std::size_t si
   const double median = found.at(0.5);
   const double spread = std::min(found.at(0.9) - median, 4 * (found.at(0.75) - median));
   // Distances that are all alike, or all 0, must not make a slight change look great.
-  return {median, spread + 0.1 * median + 0.01};
+  return {median, spread + 0.2 * median + 0.01};
 }
 
 }  // namespace

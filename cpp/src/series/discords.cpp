@@ -16,7 +16,7 @@ namespace isogrove::series {
 namespace {
 
 constexpr std::size_t kBlock = 256;  // windows that are described and searched together
-constexpr std::size_t kReferences = 256, kRounds = 2, kMostCandidates = 2048;
+constexpr std::size_t kReferences = 384, kRounds = 2, kMostCandidates = 2048;
 constexpr double kFlat = 1e-6;
 // Added to each statistic's variance: a share of it, and a little for one that never changes.
 constexpr double kRidge = 0.1, kLeastVariance = 1e-4;

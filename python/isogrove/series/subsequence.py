@@ -18,8 +18,8 @@ from isogrove.series.levels import level_scores
 from isogrove.series.relations import Relations
 from isogrove.storage import Array, Field, Part, Whole
 
-# The model keeps this many of the last training rows.
-_KEPT = 65_536
+# The model keeps this many of the last training rows, and scores this many of them for the cut.
+_KEPT, _SCORED = 65_536, 8192
 # A longer gap is shortened to this. The core only needs to see that no window spans it.
 _LONGEST_GAP = 64
 # This many equal rows in a row show that a series takes up its training part again.
@@ -28,7 +28,7 @@ _OVERLAP = 32
 # logarithm. A test holds it to that.
 _CUT, _CUT_PER_DECADE = 2.5, 1.5
 # The greatest of many sensors' scores needs a higher cut, the more so as real sensors drift.
-_CUT_PER_TEN_CHANNELS = 2.5
+_CUT_PER_TEN_CHANNELS = 3.0
 # Training scores raise the cut by at most this much. Any higher ones come from anomalies.
 _MOST_RAISED = 3.0
 
@@ -102,7 +102,8 @@ class SubsequenceDetector(SeriesBase):
         self.history_, self.training_length_ = grid[-_KEPT:].copy(), len(grid)
         self.relations_ = Relations.fit(values)
         if self.threshold is None:
-            channels = list(self._scores(self.history_, len(self.history_)))
+            recent = grid[-_SCORED:]
+            channels = list(self._scores(recent, len(recent)))
             normal = _CUT - _CUT_PER_DECADE * math.log10(self.false_alarm_rate)
             normal += _CUT_PER_TEN_CHANNELS * math.log10(len(channels))
             raised = raised_cut(normal, np.max(channels, axis=0), self.false_alarm_rate)
