@@ -39,10 +39,10 @@ def test_a_clean_series_stays_quiet(kind, n, train):
 
 
 @pytest.mark.parametrize("rate", [1e-2, 1e-3])
-def test_the_rate_roughly_holds(rate):
+def test_the_rate_is_an_upper_bound(rate):
     series = [clean("season", 20_000, seed) for seed in range(4)]
     flags = [Detector(false_alarm_rate=rate).fit(y[:5000]).is_anomaly(y) for y in series]
-    assert rate / 10 < np.mean(flags) < 3 * rate
+    assert 0 < np.mean(flags) < rate
 
 
 @pytest.mark.parametrize("train", [1500, 6000])

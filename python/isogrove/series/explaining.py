@@ -53,11 +53,12 @@ def kinds_of(values: Floats, expected: Floats, strange: Flags, band: float) -> N
     steps, miss_steps = (np.nan_to_num(np.diff(a, prepend=a[0])) for a in (values, misses))
     misses, noise = misses[rows], band / _BAND
     power, rough = mean(misses**2), mean(np.abs(miss_steps[rows]))
+    still = (np.abs(steps) < noise / 3).astype(np.float64)
     tests = {
         Kind.SPIKE: 2 * np.maximum.reduceat(misses**2, firsts) > power * lengths,
         Kind.LEVEL_SHIFT: np.abs(mean(misses * np.abs(misses))) > 0.85 * power,
         Kind.NOISIER: (rough > 1.5 * noise) & (2 * rough**2 > power),
-        Kind.QUIETER: mean(np.abs(steps[rows])) < 0.6 * noise,
+        Kind.QUIETER: mean(still[rows]) > still.mean() + 0.25,
     }
     kinds[rows] = np.repeat(np.select(list(tests.values()), list(tests), Kind.SHAPE), lengths)
     return kinds

@@ -18,18 +18,21 @@ _TREND = 0.9
 
 def level_scores(values: Floats, training: int) -> Floats:
     """Score one column, whose first ``training`` values show what is usual."""
-    known = ~np.isnan(values[:training])
-    if (count := np.count_nonzero(known)) < 3 * _WINDOW:
-        return np.zeros(len(values))
-    usual = values[:training][known]
-    away = values - usual.mean()
-    away[np.isnan(away)] = 0
+    known, scores = ~np.isnan(values), np.zeros(len(values))
+    if (count := int(np.count_nonzero(known[:training]))) >= 3 * _WINDOW:
+        scores[known] = _without_gaps(values[known], count)
+    return scores
+
+
+def _without_gaps(values: Floats, training: int) -> Floats:
+    usual = values[:training]
+    away: Floats = values - usual.mean()
     # One wild value is a spike, not a shift; nor may it spoil the running sum.
     reach = 3 * (np.ptp(usual) + 0.01)
     uniform_filter1d(away.clip(-reach, reach, out=away), _WINDOW, output=away, mode="constant")
-    deviation = away[:training][known].std() + 0.01
+    deviation = away[:training].std() + 0.01
 
-    blocks = usual[: count - count % _BLOCKS].reshape(_BLOCKS, -1).mean(axis=1)
+    blocks = usual[: training - training % _BLOCKS].reshape(_BLOCKS, -1).mean(axis=1)
     blocks, times = blocks - blocks.mean(), np.arange(_BLOCKS) - (_BLOCKS - 1) / 2
     rise, slow = blocks @ times, blocks @ blocks
     # The more of a sensor's variance is slow drift, the less its level means.

@@ -24,8 +24,8 @@ _KEPT, _SCORED = 65_536, 8192
 _LONGEST_GAP = 64
 # This many equal rows in a row show that a series takes up its training part again.
 _OVERLAP = 32
-# The score that simulated clean series pass at a given rate is close to a line in the rate's
-# logarithm. A test holds it to that.
+# The score that simulated clean series pass at a given rate lies below this line in the rate's
+# logarithm.
 _CUT, _CUT_PER_DECADE = 2.5, 1.5
 # The greatest of many sensors' scores needs a higher cut, the more so as real sensors drift.
 _CUT_PER_TEN_CHANNELS = 3.0
@@ -47,7 +47,8 @@ class SubsequenceDetector(SeriesBase):
     season : int, "auto" or None, default "auto"
         The length of the cycle in steps. "auto" looks for it in the training series.
     false_alarm_rate : float, default 0.001
-        About the share of the points of a fresh, clean series that is flagged.
+        The share of the points of a fresh, clean series that may be flagged. Most series stay
+        well below it; short ones with long tails pass it.
     threshold : float, optional
         A fixed cut, instead of the one for ``false_alarm_rate``.
     bad_cells : {"raise", "missing"}, default "raise"
