@@ -12,6 +12,8 @@ constexpr std::size_t kSample = 512;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // The whole series' unit is at most this many of training's, and so is its centre's shift.
 constexpr double kLeeway = 5;
+// In deviations of the whitened statistics, and of the z-normalised shapes.
+constexpr Views kLeastUnit = {0.05F, 0.01F, 0.05F, 0.01F};
 // Windows of longer pieces would smear an event over hundreds of points. A stride that one of them
 // finds usual keeps only this share of what the others add.
 constexpr std::size_t kSharpenedPiece = 16;
@@ -59,7 +61,7 @@ Usual usual_of(const std::vector<Views>& curve, std::size_t view, std::size_t si
   const double median = found.at(0.5);
   const double spread = std::min(found.at(0.9) - median, 4 * (found.at(0.75) - median));
   // Distances that are all alike, or all 0, must not make a slight change look great.
-  return {median, spread + 0.2 * median + 0.01};
+  return {median, spread + 0.2 * median + kLeastUnit[view]};
 }
 
 }  // namespace
