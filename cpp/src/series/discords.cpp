@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <numeric>
 #include <optional>
 
@@ -169,12 +170,13 @@ class Reference {
       starts_.push_back(starts[i]);
       kept.insert(kept.end(), rows + i * width_, rows + (i + 1) * width_);
     }
-    index_.emplace(dense::Matrix(kept.data(), chosen.size(), width_), dense::Metric::euclidean);
+    index_ = std::make_unique<dense::RoundedRows>(dense::Matrix(kept.data(), chosen.size(), width_),
+                                                  dense::Metric::euclidean);
   }
 
   std::size_t width_, zone_;
   std::vector<std::size_t> starts_;
-  std::optional<dense::RoundedRows> index_;
+  std::unique_ptr<dense::RoundedRows> index_;
 };
 
 /// Both descriptions of the windows of one source.
