@@ -144,6 +144,7 @@ void Kalman::gather(double y, std::int64_t tick) {
     std::fill_n(spoilt.begin() + static_cast<std::ptrdiff_t>(i), ar_.size() + 1, true);
   }
   const double rise = model_.differences > 0 ? whole.back() - whole.front() : 0;
+  // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): only a filter with a season gathers
   const std::size_t cycles = (constants_.warm_up + length - 1) / length;
   state_.assign(ar_.size(), 0);
   factor_.clear();

@@ -28,7 +28,7 @@ class Memory {
 
   /// The distance to the nearest row, passing over a range of the fixed ones. NaN if there is none.
   double distance(const double* row, dense::Range excluded = {0, 0}) {
-    if (!index_) build_index();
+    if (!index_) index_.emplace(build_index());
     double found = 0;
     index_->least(dense::Matrix(row, 1, layout_.columns), 1, &found, &excluded);
     return found < kNowhere / 2 ? found : kNaN;
@@ -67,12 +67,12 @@ class Memory {
   /// The next query may match the past rows up to and including this one.
   [[nodiscard]] std::size_t known() const { return past_.size() / layout_.columns - layout_.delay; }
 
-  void build_index() {
+  [[nodiscard]] dense::ExactRows build_index() const {
     const std::size_t width = layout_.columns, rows = fixed() + layout_.recent + layout_.block;
     std::vector<double> cells = fixed_;
     cells.insert(cells.end(), past_.data(), past_.data() + (known() + 1) * width);
     cells.resize(rows * width, kNowhere);
-    index_.emplace(dense::Matrix(cells.data(), rows, width), dense::Metric::euclidean);
+    return {dense::Matrix(cells.data(), rows, width), dense::Metric::euclidean};
   }
 
   Layout layout_{1, 1, 1, 1};
