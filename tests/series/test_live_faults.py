@@ -116,3 +116,9 @@ def test_a_count_is_never_expected_to_be_negative(Detector):
     rate = 40 * np.maximum(np.sin(np.arange(2000) * np.pi / 12), 0)
     y = np.random.default_rng(0).poisson(rate + 0.1)
     assert np.nanmin(Detector(season=24).fit(y[:500]).inspect(y).expected) == 0
+
+
+def test_a_long_tail_raises_the_cut_for_a_rate_that_training_cannot_show():
+    y = np.random.default_rng(0).lognormal(0, 0.7, 100_000)
+    detector = ig.SeriesDetector(false_alarm_rate=1e-4).fit(y[:5000])
+    assert detector.is_anomaly(y)[5000:].mean() < 1e-3

@@ -133,4 +133,20 @@ def _cut(scores: Floats, rate: float, columns: int) -> float:
     worst, reach = int(scores.argmax()), min(_INCIDENT, len(scores) // 6)
     usual = np.delete(scores, slice(max(worst - reach, 0), worst + reach + 1))
     normal = _CUT - _CUT_PER_DECADE * math.log10(rate / columns)
-    return min(raised_cut(normal, usual, rate), 2 * normal)
+    return min(raised_cut(max(normal, _extrapolated(usual, rate)), usual, rate), 2 * normal)
+
+
+def _extrapolated(scores: Floats, rate: float) -> float:
+    """Where an exponential tail reaches a rate too low for the training scores to show.
+
+    It is 0 unless the tail is clearly longer than that of normal noise.
+    """
+    count = len(scores) // 20
+    if count < 20 or rate * len(scores) > 2:
+        return 0.0
+    tail = np.sort(scores)[-count:]
+    # The very highest may be anomalies.
+    decay = float(np.minimum(tail, tail[-3]).mean() - tail[0])
+    if decay < 1.25 * _CUT_PER_DECADE / math.log(10):
+        return 0.0
+    return float(tail[0]) + decay * math.log(count / len(scores) / rate)
