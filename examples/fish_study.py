@@ -39,8 +39,9 @@ def load(path, label):
         label = label or next((name for name in LABEL_COLUMNS if name in header), None)
         tracks = ig.tracks.read(path, label=label)
     print(tracks)
-    # Drop tracks of under 10 points, fill the gaps, and sum up speed and acceleration.
-    return tracks, tracks.features(min_points=10, step=1)
+    # Drop tracks of under 10 points, fill the gaps, and sum up speed and acceleration. The book
+    # keeps every fix, glitches too.
+    return tracks, tracks.features(min_points=10, step=1, clean=False)
 
 
 def judge(name, y, scores, threshold, ax):

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from isogrove.series.detector import SeriesDetector as SeriesDetector
     from isogrove.series.episodes import EpisodeRules as EpisodeRules
     from isogrove.series.subsequence import SubsequenceDetector as SubsequenceDetector
+    from isogrove.tracks.detector import TrackDetector as TrackDetector
 
 __version__ = "0.1.0"
 
@@ -52,6 +53,7 @@ _HOMES = {
     "PCADetector": "detectors.covariance",
     "SeriesDetector": "series.detector",
     "SubsequenceDetector": "series.subsequence",
+    "TrackDetector": "tracks.detector",
     "has_openmp": "_core",
     "kernel": "_core",
     "thread_count": "_core",
@@ -70,6 +72,7 @@ _KINDS = {
     "series": "SeriesDetector",
     "subsequence": "SubsequenceDetector",
     "svm": "OneClassSVMDetector",
+    "tracks": "TrackDetector",
 }
 __all__ = ["get_include", "load"]
 __all__ += list(_HOMES)

@@ -46,7 +46,7 @@ def test_a_lone_track_is_ranked_in_stretches(cli):
     steps[302:308] *= 40
     pd.DataFrame(steps.cumsum(0), columns=["x", "y"]).to_csv("one.csv", index_label="frame")
     rows = cli("tracks one.csv --one-track --window 20").rows
-    assert (len(rows), rows.start[0], rows.end[0], rows.end.max()) == (30, 300, 319, 604)
+    assert (len(rows), rows.start[0], rows.end[0], rows.end.max()) == (30, 300, 320, 604)
 
 
 def test_advice_about_tracks_names_options(cli, refusal, walks):
@@ -58,7 +58,7 @@ def test_advice_about_tracks_names_options(cli, refusal, walks):
 
 @pytest.mark.parametrize(
     ("name", "ranked"),
-    [("aquarium_fish.csv", 81), ("mot_tud_campus.txt", 7), ("deeplabcut_mouse.csv", 91)],
+    [("aquarium_fish.csv", 81), ("mot_tud_campus.txt", 7), ("deeplabcut_mouse.csv", 89)],
 )
 def test_real_trackers_files(cli, data, name, ranked):
     assert np.isfinite(cli(f"tracks {data / 'tracks' / name}").rows.anomaly_score).sum() == ranked

@@ -207,10 +207,10 @@ def test_the_limit_counts_all_tracks_but_features_need_no_grid():
     table = {"id": np.repeat(range(n), 3), "t": [0, 1e7, 2e7] * n, "x": [0, 1e7, 4e7] * n, "y": 0}
     tracks = from_frame(table)
     with pytest.raises(ValueError, match="would add 19,999,998,000 points"):
-        tracks.resample()
-    assert len(tracks.resample(max_gap=10).to_frame()) == 3 * n
+        tracks.resample(1)
+    assert len(tracks.resample(1, max_gap=10).to_frame()) == 3 * n
     assert_allclose(
-        tracks.features(3)[["mean_speed", "sd_speed", "max_acceleration"]], [[2, 1, 2]] * n
+        tracks.features(3, 1)[["mean_speed", "sd_speed", "max_acceleration"]], [[2, 1, 2]] * n
     )
 
 

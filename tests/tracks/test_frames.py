@@ -191,6 +191,6 @@ def test_bad_arguments_are_named(table):
     with pytest.raises(ValueError, match="time='when' is not among the columns: 'id'"):
         from_frame(table, time="when")
     with pytest.raises(ValueError, match="name them with x=, y="):
-        from_frame(table.rename(columns={"x": "lon", "y": "lat"}))
+        from_frame(table.rename(columns={"x": "u", "y": "v"}))
     with pytest.raises(TypeError, match=r"got str\. For a file"):
         from_frame("fish.csv")

@@ -175,7 +175,7 @@ def test_columns_without_a_header_are_named_by_place(write):
     [
         ("", {}, "empty"),
         ("id,t,x,y\n", {}, "no rows"),
-        ("a,b\n1,2\n", {}, "name them with time=, x=, y="),
+        ("a,b\n1,2\n", {}, "name them with x=, y="),
         ("id,t,x,y\n1,0,0,0\n1,1,oops,0\n", {}, "line 3 of column .x.: .*oops"),
         ("bird,t,x,y\n1,0,0,0\n1,1,0,0\n2,2,0,0\n2,3,0,0\n", {}, "'bird' holds the track's id"),
         ("7,0,1.5,2\n7,1,3.5,4\n", {}, "no header"),

@@ -76,14 +76,15 @@ def fit_detector(args: Command, X: Any, clean: bool = False, data: Training | No
     return detector
 
 
-def load_model(path: str, series: bool = False, bad_cells: str | None = None) -> Any:
-    """Load a tabular detector, or else a series detector."""
+def load_model(path: str, wanted: str = "score", bad_cells: str | None = None) -> Any:
+    """Load a model for the ``wanted`` command."""
     try:
         model = isogrove.load(path)
     except isogrove.ModelFileError as error:
         raise ValueError(f"{path} cannot be loaded as the model: {error}") from error
-    if isinstance(model, isogrove.Detector) == series:
-        command = "score" if series else "series --model"
+    command = "score" if isinstance(model, isogrove.Detector) else "series --model"
+    command = "tracks --model" if model.kind == "tracks" else command
+    if command.split()[0] != wanted:
         raise ValueError(f"{path} holds a {type(model).__name__}; use `isogrove {command}`")
     return model if bad_cells is None else model.set_params(bad_cells=bad_cells)
 

@@ -65,7 +65,7 @@ def _detector(args: SeriesOptions) -> Any:
         )
     method = args.method or ("arima" if args.order else "series" if args.state else None)
     if path := args.state if resumed else args.model:
-        detector = load_model(path, series=True, bad_cells=args.bad_cells)
+        detector = load_model(path, "series", bad_cells=args.bad_cells)
     else:
         detector = make_detector(method, args, methods=SERIES_METHODS)
     if args.state and not isinstance(detector, ResumableSeries):

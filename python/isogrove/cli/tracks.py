@@ -8,126 +8,157 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import polars as pl
 
+from isogrove._types import Indices
 from isogrove._wording import counted
 from isogrove.cli.causes import Explainer
-from isogrove.cli.findings import Findings
+from isogrove.cli.findings import REPORT_ROWS, Findings
 from isogrove.cli.inputs import reading_options
 from isogrove.cli.labels import label_keys, read_labels
 from isogrove.cli.messages import note
-from isogrove.cli.methods import fit_detector
+from isogrove.cli.methods import load_model, make_detector, note_left_out
 from isogrove.cli.options.tracks import TracksOptions
 from isogrove.cli.paths import check_outputs, row_output, rows_go_to_stdout
 from isogrove.cli.sections import announce, columns_used, save_report, summarize
-from isogrove.cli.summary import Chart, Section
-from isogrove.errors import InputError
-from isogrove.files import Table
+from isogrove.cli.summary import Chart, Grid, Section
+from isogrove.errors import InputError, Option
+from isogrove.files import Table, table_writer
 from isogrove.files.reading import on_disk
-from isogrove.tracks import Tracks, from_frame, read
+from isogrove.tracks import Tracks, read
+from isogrove.tracks.detector import Judged, TrackDetector
 
-_FEWEST_TRACKS = 5  # with fewer, no track can stand out from the rest
-_STRETCHES, _STRETCH_POINTS = 100, (10, 50)  # how a lone animal's track is cut by default
 _DRAWN = 2000
-_ROLES = ("id", "time", "x", "y", "width", "height", "label", "bodypart", "likelihood")
+_GLITCHES_IN_TERMINAL = 3
+_ROLES = ("id", "time", "x", "y", "z", "longitude", "latitude", "width", "height", "label")
+_LEARNING = (
+    *("routes", "window", "min_points", "step", "max_gap", "extended", "no_clean", "save"),
+    *("method", "set", "false_alarm_rate", "contamination", "seed"),
+)
 
 
 def tracks(args: TracksOptions) -> None:
     """Describe each track by its motion, and rank them, strangest first."""
-    check_outputs(args)
-    paths, features, index = _describe(args)
-    noun = "stretch" if "start" in index.columns else "track"
-    if len(features) < 2:
-        raise InputError(
-            f"{args.file} has {counted(len(features), noun)} of {args.min_points} points or more, "
-            "and ranking needs several; lower --min-points or --window, or check --step"
-        )
-
-    X = features.drop("id", "label", strict=False)
-    detector = fit_detector(args, X)
-    scores = detector.anomaly_score(X)
-    order = np.argsort(-scores, kind="stable")
-    X, scores, ids = X[order], scores[order], features["id"][order].to_numpy()
-    cells = index.hstack(features.drop("id"))[order]
+    check_outputs(args, tables=[("glitches", args.glitches)], others=[("save", args.save)])
+    model = _model(args)
+    paths = _read(args)
+    judged = model.judge(paths) if args.model else _fit(model, paths, args)
+    order = np.argsort(-judged.scores, kind="stable")
+    scores, cells = judged.scores[order], judged.frame(order)
+    noun = "track" if model.window_ is None else "stretch"
+    named = (
+        cells.rename({"id": noun}) if noun == "track" else cells.rename({"id": noun, "track": "id"})
+    )
+    if noun == "stretch":
+        cells = named.drop(noun)
     labels = None
     if "label" in cells.columns:
         keys = label_keys(cells["label"].rename(args.label or "label"))
         labels = read_labels(keys, args.positive, required=False)
 
-    findings = Findings(args, detector.threshold_)
-    reasons = Explainer(detector, X)
+    findings = Findings(args, model.threshold_ if args.threshold is None else args.threshold)
+    reasons = Explainer(judged, order)
     findings.keep_scores()
-    names = pl.col("id")
-    if noun == "stretch":
-        times = pl.col("start", "end").round(3).cast(pl.String).str.strip_suffix(".0")
-        names = pl.format("{}: {}", "id", pl.concat_str(times, separator=" to "))
-    findings.add(
-        cells.select(names).to_series().rename(noun).to_frame().hstack(cells), scores, reasons
-    )
+    findings.add(named, scores, reasons)
     title = f"Strange tracks in {Path(args.file).name}"
-    summary = summarize(title, type(detector).__name__, findings, labels, noun, place=noun)
-
-    def draw(plot: Any, ax: Any) -> None:
-        plot.tracks(paths, scores[:_DRAWN], ids=ids[:_DRAWN], top=5 * (noun == "track"), ax=ax)
+    method = type(model.detector_).__name__ + ", and routes" * bool(model.routes)
+    summary = summarize(title, method, findings, labels, noun, place=noun)
+    summary.sections.insert(0, _pictures(judged, order))
+    glitches = paths.glitches() if model.clean or args.glitches else None
+    if glitches is not None and len(glitches) and model.clean:
+        summary.facts["Glitches"] = f"{len(glitches):,} left out of the features"
+        summary.sections.append(_glitches(glitches, paths.space.unit("length"), findings.brief))
 
     def play() -> str:
-        return paths.animate(scores=scores, ids=ids, threshold=findings.threshold, title=title)
+        return judged.tracks.animate(
+            scores=judged.scores, threshold=findings.threshold, title=title
+        )
 
-    charts = [
-        Chart("The tracks, coloured by score", draw),
-        Chart(
-            "Their features in two dimensions", lambda plot, ax: plot.mds(X, None, scores, ax=ax)
-        ),
+    summary.sections += [
+        Section("Replay", embedded=play),
+        columns_used(model.detector_.schema_, {}),
     ]
-    which = "they" if len(scores) <= _DRAWN else f"the strangest {_DRAWN:,}"
-    text = f"Left, where {which} went. Right, how alike their motion is: near points move alike."
-    summary.sections.insert(0, Section("Tracks", text, charts))
-    summary.sections += [Section("Replay", embedded=play), columns_used(detector.schema_, {})]
     with row_output(args) as write:
         if write is not None:
-            write(findings.output(Table(cells, X), scores, reasons))
+            write(findings.output(Table(cells, cells), scores, reasons))
         save_report(summary, args)
+        if args.glitches and glitches is not None:
+            with table_writer(args.glitches) as write_glitches:
+                write_glitches(Table(glitches, glitches))
+        if args.save:
+            model.save(args.save)
+            summary.facts["Model"] = args.save
     announce(summary, args, rows_go_to_stdout(args))
 
 
-def _describe(args: TracksOptions) -> tuple[Tracks, pl.DataFrame, pl.DataFrame]:
-    """Return what is ranked, its features, and the columns that say which each is."""
-    roles: dict[str, Any] = {role: getattr(args, role) for role in _ROLES} | (
-        {"id": False} if args.one_track else {}
-    )
+def _model(args: TracksOptions) -> TrackDetector:
+    if args.model is None:
+        return TrackDetector(
+            make_detector(args.method, args),
+            routes=args.routes,
+            window=args.window or "auto",
+            min_points=args.min_points,
+            step="auto" if args.step is None else args.step,
+            max_gap=args.max_gap,
+            extended=args.extended,
+            clean=not args.no_clean,
+            random_state=args.seed,
+        )
+    model: TrackDetector = load_model(args.model, "tracks")
+    for name in _LEARNING:
+        if getattr(args, name) not in (getattr(TracksOptions, name), getattr(model, name, None)):
+            raise InputError(Option(name), " does not go with --model, which has its own settings")
+    return model
+
+
+def _read(args: TracksOptions) -> Tracks:
+    roles: dict[str, Any] = {role: getattr(args, role) for role in _ROLES}
+    roles |= {role: False for role, off in (("id", args.one_track), ("time", args.no_time)) if off}
+    roles |= {"bodypart": args.bodypart, "likelihood": args.likelihood}
     with on_disk(args.file) as path:
         paths = read(path, args.format, **roles, **reading_options(args))
-    paths = replace(paths, backend=nw.Implementation.POLARS)
     for message in paths.notes:
         note(message)
-    step = paths.usual_step if args.step is None else args.step
-    if args.step is None and step != 1:
-        note(f"resampled every {step:g}, the usual step; --step sets another")
-
-    if args.window is None and len(paths) >= _FEWEST_TRACKS:
-        features = paths.features(args.min_points, step, args.max_gap, args.extended)
-        return paths, features, features.select("id")
-    stretches, index = _cut(paths, args)
-    least = min(args.min_points, args.window or args.min_points)
-    features = stretches.features(least, step, args.max_gap, args.extended)
-    return stretches, features, index[features["id"]]
+    return replace(paths, backend=nw.Implementation.POLARS)
 
 
-def _cut(paths: Tracks, args: TracksOptions) -> tuple[Tracks, pl.DataFrame]:
-    """Cut tracks into stretches of equally many observed points, numbered from 0."""
-    points = paths.to_frame()
-    size = args.window
-    if size is None:
-        size = max(int(np.clip(len(points) // _STRETCHES, *_STRETCH_POINTS)), args.min_points)
+def _fit(model: TrackDetector, paths: Tracks, args: TracksOptions) -> Judged:
+    judged = model.fit_judge(paths)
+    if args.step is None and model.step_ != 1:
+        step = f"{model.step_:g} {paths.space.time}".rstrip()
+        note(f"resampled every {step}, the usual step; --step sets another")
+    if args.window is None and model.window_:
         note(
-            f"with only {counted(len(paths), 'track')}, stretches of {size} points are ranked "
-            "instead; --window sets their length"
+            f"with only {counted(len(paths), 'track')}, stretches of {model.window_} points are "
+            "ranked instead; --window sets their length"
         )
-    # A short remainder joins the stretch before it, so that a track's end is not lost.
-    last = (pl.len() // size).clip(1) - 1
-    part = pl.min_horizontal(pl.int_range(pl.len()) // size, last).over("id")
-    points = points.with_columns(stretch=pl.struct("id", part.alias("part")).rle_id())
-    index = points.group_by("stretch", maintain_order=True).agg(
-        pl.first("id"), start=pl.first("time"), end=pl.last("time")
+    note_left_out(model.detector_)
+    return judged
+
+
+def _pictures(judged: Judged, order: Indices) -> Section:
+    def paths(plot: Any, ax: Any) -> None:
+        plot.tracks(judged.tracks.take(order[:_DRAWN]), judged.scores[order[:_DRAWN]], ax=ax)
+
+    def features(plot: Any, ax: Any) -> None:
+        plot.mds(judged.X, None, judged.scores, ax=ax)
+
+    which = "they" if len(order) <= _DRAWN else f"the strangest {_DRAWN:,}"
+    section = Section("Tracks", f"Where {which} went.", [Chart("The tracks, by score", paths)])
+    if len(order) > 1:
+        section.text += " Beside that, how alike their motion is: near points move alike."
+        section.charts.append(Chart("Their features in two dimensions", features))
+    return section
+
+
+def _glitches(glitches: pl.DataFrame, unit: str, brief: int) -> Section:
+    longest = glitches.sort("distance", descending=True, maintain_order=True).head(REPORT_ROWS)
+    when = "stamp" if "stamp" in longest.columns else "time"
+    rows = [
+        [str(id), str(time).removesuffix(".0"), f"{far:,.6g}", "yes" if back else "no"]
+        for id, time, far, back in longest.select("id", when, "distance", "came_back").iter_rows()
+    ]
+    text = (
+        "These fixes are taken for the tracker's mistakes, and are left out of the features. "
+        "The longest jumps come first; --glitches writes them all, and --no-clean keeps them."
     )
-    label = "label" if "label" in points.columns else None
-    stretches = from_frame(points, id="stretch", time="time", x="x", y="y", label=label)
-    return stretches, index.drop("stretch")
+    grid = Grid(["track", "time", f"jump ({unit})", "came back"], rows, frozenset({2}))
+    return Section("Tracker glitches", text, grid=grid, brief=min(brief, _GLITCHES_IN_TERMINAL))

@@ -1,5 +1,6 @@
 """Pictures of trajectories."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,15 @@ from matplotlib.colors import Normalize
 
 from isogrove._checks import check_count
 from isogrove._types import Floats, Indices
-from isogrove.plot.canvas import ANOMALY, LITERAL, NORMAL, SCORES, axes, legend, short
+from isogrove.plot.canvas import ANOMALY, LITERAL, NORMAL, SCORES, axes, legend, name_axes, short
 from isogrove.tracks.collection import Interval, Step, Tracks, scored
 from isogrove.tracks.grid import Points
+from isogrove.tracks.space import Space
 
 # One path for each shade draws many times faster than one for each track.
 _SHADES = SCORES.N
 _MOST_LABELS = 10
+_FENCE = 6  # in interquartile ranges
 
 
 def tracks(
@@ -24,7 +27,7 @@ def tracks(
     *,
     ids: Any = None,
     top: int = 5,
-    y_down: bool = True,
+    y_down: bool | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw tracks, coloured by score, or else by label, with the strangest on top.
@@ -37,21 +40,24 @@ def tracks(
     ids : array-like, optional
         The tracks to draw, in the order of ``scores``: ``features["id"]``, as a rule.
     top : int
-        This many of the highest scores get their id written where the track ends.
-    y_down : bool
-        Draw y downwards, as in a video frame.
+        This many of the highest scores are named, with an arrow to where the track ends.
+    y_down : bool, optional
+        Draw y downwards, as in a video frame. That is the default, except on a map.
     ax : Axes, optional
     """
     tracks, scores = scored(tracks, scores, ids)
     check_count("top", top, 0)
-    ax = _plane(ax, y_down)
-    points = tracks.points
+    points, aspect = tracks.space.drawn(tracks.points)
+    ax = _plane(ax, tracks.space, aspect, y_down)
     width = float(np.clip(12 / np.sqrt(len(tracks)), 0.6, 1.5))
     if scores is None:
-        _by_label(ax, tracks, width)
+        _by_label(ax, replace(tracks, points=points), width)
     else:
-        scale = Normalize(scores.min(), scores.max())
-        shades = np.minimum(np.asarray(scale(scores)) * _SHADES, _SHADES - 1).astype(np.intp)
+        # Colours end at the outer fence, so that one huge score leaves some for the rest.
+        lower, upper = np.quantile(scores, [0.25, 0.75], method="lower")
+        fence = upper + _FENCE * (upper - lower) if upper > lower else np.inf
+        scale = Normalize(scores.min(), min(scores.max(), fence))
+        shades = np.clip(np.asarray(scale(scores)) * _SHADES, 0, _SHADES - 1).astype(np.intp)
         used = np.unique(shades)
         lines = LineCollection(
             [_line(points.take(np.flatnonzero(shades == shade))) for shade in used],
@@ -61,27 +67,38 @@ def tracks(
             linewidths=width + used / _SHADES,
         )
         ax.add_collection(lines)
-        ax.figure.colorbar(lines, ax=ax, label="Anomaly score")
-        for track in np.argsort(-scores, kind="stable")[:top]:
-            end = points.tracks[track + 1] - 1
-            ax.annotate(
-                short(tracks.ids[track]),
-                (points.x[end], points.y[end]),
-                fontsize="small",
-                bbox={"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.8},
-                **LITERAL,
-            )
+        beyond = "max" if scores.max() > fence else "neither"
+        ax.figure.colorbar(lines, ax=ax, label="Anomaly score", extend=beyond)
+        strangest = np.argsort(-scores, kind="stable")[:top]
+        _name(ax, tracks.ids[strangest], points, points.tracks[strangest + 1] - 1)
     ax.autoscale_view()
     return ax
+
+
+def _name(ax: Axes, ids: Any, points: Points, ends: Indices) -> None:
+    """Stack the names at the right edge, each with an arrow to its track's end."""
+    heights = points.y[ends] * (-1 if ax.yaxis_inverted() else 1)
+    for place, at in enumerate(np.argsort(heights, kind="stable")):
+        ax.annotate(
+            short(ids[at]),
+            (points.x[ends[at]], points.y[ends[at]]),
+            (0.98, (place + 1) / (len(ends) + 1)),
+            textcoords="axes fraction",
+            horizontalalignment="right",
+            fontsize="small",
+            bbox={"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.8},
+            arrowprops={"arrowstyle": "->", "color": NORMAL, "linewidth": 0.7},
+            **LITERAL,
+        )
 
 
 def track_filling(
     tracks: Tracks,
     id: Any = None,
     *,
-    step: Step = 1,
+    step: Step = "auto",
     max_gap: Interval | None = None,
-    y_down: bool = True,
+    y_down: bool | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw one track's observed points, and the points that resampling puts between them.
@@ -94,8 +111,8 @@ def track_filling(
         The track to draw; by default, the one with the longest gap.
     step, max_gap
         As for ``Tracks.resample``.
-    y_down : bool
-        Draw y downwards, as in a video frame.
+    y_down : bool, optional
+        Draw y downwards, as in a video frame. That is the default, except on a map.
     ax : Axes, optional
     """
     tracks, _ = scored(tracks, None, None)
@@ -104,8 +121,9 @@ def track_filling(
         gaps[tracks.points.tracks[1:] - 1] = 0
         id = tracks.ids[np.searchsorted(tracks.points.tracks, gaps.argmax(), side="right") - 1]
     track = tracks.select([id])
-    before, after = track.points, track.resample(step, max_gap).points
-    ax = _plane(ax, y_down)
+    before, aspect = track.space.drawn(track.points)
+    after, _ = track.space.drawn(track.resample(step, max_gap).points)
+    ax = _plane(ax, track.space, aspect, y_down)
     ax.plot(
         *_line(after).T, ".-", color=ANOMALY, linewidth=0.8, label=f"Resampled ({len(after.x):,})"
     )
@@ -118,11 +136,18 @@ def track_filling(
     return ax
 
 
-def _plane(ax: Axes | None, y_down: bool) -> Axes:
+def _plane(ax: Axes | None, space: Space, aspect: float, y_down: bool | None) -> Axes:
     ax = axes(ax)
-    ax.set(xlabel="x", ylabel="y")
-    ax.set_aspect("equal", adjustable="datalim")
-    ax.yaxis.set_inverted(y_down)
+    if space.kind == "earth":
+        name_axes(ax, "Longitude", "Latitude")
+        # A map across the date line runs past 180.
+        ax.xaxis.set_major_formatter(lambda x, _: f"{round((x + 180) % 360 - 180, 7):.10g}")
+        ax.ticklabel_format(axis="y", useOffset=False)
+        ax.locator_params(axis="x", nbins=4)
+    else:
+        name_axes(ax, *(axis + f" ({space.length})" * bool(space.length) for axis in "xy"))
+    ax.set_aspect(aspect, adjustable="datalim")
+    ax.yaxis.set_inverted(space.kind == "image" if y_down is None else y_down)
     return ax
 
 

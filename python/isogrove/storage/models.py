@@ -34,6 +34,10 @@ class Model(Saved):
         """Raise unless the model has been fitted."""
         raise NotImplementedError
 
+    def _parameters(self) -> dict[str, Any]:
+        """The constructor's arguments, as plain data."""
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
     def _sections(self) -> dict[str, bytes]:
         """The bytes that the core writes and reads for this model, by name."""
         return {}
@@ -58,7 +62,7 @@ class Nested(Value):
         cls = type(value)
         if "kind" not in vars(cls):  # a subclass would come back as its base
             raise TypeError(f"a {cls.__name__} cannot go in a model file; use pickle for it")
-        parameters = {name: getattr(value, name) for name in inspect.signature(cls).parameters}
+        parameters = value._parameters()
         if isinstance(parameters.get("random_state"), np.random.RandomState | np.random.Generator):
             parameters["random_state"] = None  # the fit has already drawn from it
         state = {"$kind": cls.kind, "$parameters": parameters, **dump_fields(value)}

@@ -33,6 +33,9 @@ class Kind(StrEnum):
     RARE = "rare"
     TIME = "odd time"
     COMBINATION = "odd combination"
+    WRONG_WAY = "wrong way"
+    OFF_ROUTE = "off the usual paths"
+    ODD_STOP = "a stop where none stop"
     OTHER = "other"  # blamed, though neither the value nor a partner shows why
 
 

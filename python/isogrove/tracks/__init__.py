@@ -13,6 +13,7 @@ from isogrove.tracks.frames import from_frame
 from isogrove.tracks.grid import MAX_POINTS
 from isogrove.tracks.motion import EXTENDED_FEATURES, FEATURES
 from isogrove.tracks.readers import FORMATS, read
+from isogrove.tracks.routes import ROUTE_FEATURES
 from isogrove.tracks.simulation import simulate
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "FEATURES",
     "FORMATS",
     "MAX_POINTS",
+    "ROUTE_FEATURES",
     "DroppedTracksWarning",
     "Tracks",
     "from_frame",

@@ -16,17 +16,24 @@ from isogrove.tracks.grid import Points
 Coded = tuple[NDArray[np.integer[Any]], NDArray[Any] | None]
 
 
-def assemble(ids: Coded, time: Floats, x: Floats, y: Floats, labels: Coded | None = None) -> Tracks:
+def assemble(
+    ids: Coded,
+    time: Floats,
+    x: Floats,
+    y: Floats,
+    labels: Coded | None = None,
+    z: Floats | None = None,
+) -> Tracks:
     """Group rows by id and sort them by time, skipping NaN and averaging repeated times."""
     codes, names = ids
     if len(codes) == 0:
         raise InputError("there are no rows, so there are no tracks")
-    notes = []
+    notes, axes = [], [x, y] if z is None else [x, y, z]
     rows: Indices | None = None
     unnamed = names is not None and codes.min() < 0
-    if unnamed or any(np.isnan(column.min()) for column in (time, x, y)):
+    if unnamed or any(np.isnan(column.min()) for column in (time, *axes)):
         named = codes >= 0 if unnamed else np.ones(len(codes), dtype=bool)
-        complete = named & ~(np.isnan(time) | np.isnan(x) | np.isnan(y))
+        complete = named & ~np.isnan(sum(axes, time))
         rows = np.flatnonzero(complete)
         if len(rows) == 0:
             raise InputError(f"none of the {len(codes):,} rows has an id, a time and a position")
@@ -43,7 +50,8 @@ def assemble(ids: Coded, time: Floats, x: Floats, y: Floats, labels: Coded | Non
         codes, time = codes[order], time[order]
         rows = order if rows is None else rows[order]
     # Copies, in either case: the caller may go on to change the frame.
-    time, x, y = (time.copy(), x.copy(), y.copy()) if rows is None else (time, x[rows], y[rows])
+    time = time.copy() if rows is None else time
+    axes = [axis.copy() if rows is None else axis[rows] for axis in axes]
 
     new_track = np.append(True, codes[1:] != codes[:-1])
     starts = np.flatnonzero(new_track)
@@ -54,7 +62,7 @@ def assemble(ids: Coded, time: Floats, x: Floats, y: Floats, labels: Coded | Non
         firsts = np.flatnonzero(new_point)
         repeats = counted(len(time) - len(firsts), "row")
         notes.append(f"averaged {repeats} with an earlier row of the same id and time")
-        time, x, y = time[firsts], _means(x, firsts), _means(y, firsts)
+        time, axes = time[firsts], [_means(axis, firsts) for axis in axes]
         starts = np.flatnonzero(new_track[firsts])
 
     track_labels = None
@@ -63,7 +71,7 @@ def assemble(ids: Coded, time: Floats, x: Floats, y: Floats, labels: Coded | Non
         if mixed:
             notes.append(f"the label changes within {counted(mixed, 'track')}")
     tracks = np.append(starts, len(time))
-    points = Points(time, x, y, tracks, tracks)
+    points = Points(time, axes[0], axes[1], tracks, tracks, *axes[2:])
     return Tracks(track_ids, track_labels, np.diff(tracks), tuple(notes), points)
 
 

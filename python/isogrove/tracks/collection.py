@@ -16,7 +16,8 @@ from isogrove._extras import needs
 from isogrove._types import Flags, Floats, Indices
 from isogrove._wording import counted, listed
 from isogrove.errors import InputError, Option
-from isogrove.tracks import animation, grid, motion
+from isogrove.tracks import animation, earth, glitches, grid, motion
+from isogrove.tracks.space import Space
 
 Interval = float | timedelta | np.timedelta64
 Step = Interval | Literal["auto"]
@@ -28,7 +29,7 @@ class DroppedTracksWarning(InputError, UserWarning):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tracks:
-    """Paths in the plane, as ``read``, ``from_frame`` and ``simulate`` make them.
+    """Paths, as ``read``, ``from_frame`` and ``simulate`` make them.
 
     Attributes
     ----------
@@ -40,6 +41,8 @@ class Tracks:
         The number of observed points of each track. Resampling does not change it.
     notes : tuple of str
         What was chosen, skipped or averaged while reading.
+    space : Space
+        ``space.length`` and ``space.time`` are the units, where they are known.
 
     Examples
     --------
@@ -54,6 +57,9 @@ class Tracks:
     notes: tuple[str, ...]
     points: grid.Points
     backend: Any = nw.Implementation.PANDAS
+    space: Space = Space()  # noqa: RUF009 (it is frozen)
+    epoch: np.datetime64 | None = None  # the moment of time 0, if the times were stamps
+    spans: dict[str, NDArray[Any]] | None = None  # of stretches: track, start and end
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -69,6 +75,10 @@ class Tracks:
 
     def select(self, ids: Any) -> "Tracks":
         """Return the tracks with these ids, in that order; ``features["id"]``, for instance."""
+        return self.take(self.positions(ids))
+
+    def positions(self, ids: Any) -> Indices:
+        """Return where these ids are in ``ids``."""
         if self.ids.dtype.kind in "Mm":
             ids = np.asarray(ids, dtype=self.ids.dtype)
         wanted = ids if isinstance(ids, list) else np.atleast_1d(ids).tolist()
@@ -80,15 +90,62 @@ class Tracks:
             raise ValueError(f"no track has the id {error.args[0]!r}; the ids are {some}") from None
         if len(chosen) == 0:
             raise ValueError("ids is empty; name at least one track")
+        return chosen
+
+    def take(self, chosen: Indices) -> "Tracks":
+        """Return the tracks at these positions."""
         return replace(
             self,
             ids=self.ids[chosen],
             labels=None if self.labels is None else self.labels[chosen],
             observed=self.observed[chosen],
             points=self.points.take(chosen),
+            spans=self.spans and {name: column[chosen] for name, column in self.spans.items()},
         )
 
-    def resample(self, step: Step = 1, max_gap: Interval | None = None) -> "Tracks":
+    def glitches(self) -> Any:
+        """Return one row for each fix that ``features`` distrusts, with its jump's ``distance``.
+
+        ``came_back`` is True for a fix that jumped away and straight back, which is left out. In a
+        track with several of those, a lone jump as long is listed too, and is not measured across.
+        """
+        rows, distance, back = glitches.find(self.points)
+        time = self.points.time[rows]
+        columns = {"time": time} | self._stamps(time)
+        columns |= self.space.coordinates([axis[rows] for axis in self.points.axes])
+        owners = np.searchsorted(self.points.tracks, rows, side="right") - 1
+        return self.frame(owners, columns | {"distance": distance, "came_back": back})
+
+    def clean(self) -> "Tracks":
+        """Return the tracks without their ``glitches``."""
+        return replace(self, points=glitches.without(self.points, glitches.find(self.points)))
+
+    def stretches(self, size: int) -> "Tracks":
+        """Cut the tracks every ``size`` points, into tracks with ids such as "7: 100 to 150".
+
+        A stretch ends on the next one's first point, so that each move is in exactly one. A short
+        remainder joins the stretch before it. Frames gain ``track``, ``start`` and ``end``.
+        Call ``clean`` first, since a glitch is best seen in the whole track.
+        """
+        offsets = self.points.tracks
+        counts = np.maximum(np.diff(offsets) // check_count("the size of a stretch", size, 3), 1)
+        owner = np.repeat(np.arange(len(self)), counts)
+        starts = offsets[owner] + size * grid.ranges(0 * counts, counts)
+        ends = starts + size + 1
+        ends[counts.cumsum() - 1] = offsets[1:]
+        start, end = self.points.time[starts], self.points.time[ends - 1]
+        spans = {"track": self.ids[owner], "start": start, "end": end} | self._stamps(start)
+        named = zip(spans["track"], start.round(6).tolist(), end.round(6).tolist(), strict=True)
+        return replace(
+            self,
+            ids=np.array([f"{id}: {a:.15g} to {b:.15g}" for id, a, b in named], dtype=object),
+            labels=None if self.labels is None else self.labels[owner],
+            observed=ends - starts,
+            points=self.points.spans(starts, ends),
+            spans=spans,
+        )
+
+    def resample(self, step: Step = "auto", max_gap: Interval | None = None) -> "Tracks":
         """Put each track on a regular grid from its first time, by linear interpolation.
 
         Parameters
@@ -114,9 +171,10 @@ class Tracks:
     def features(
         self,
         min_points: int = 10,
-        step: Step = 1,
+        step: Step = "auto",
         max_gap: Interval | None = None,
         extended: bool = False,
+        clean: bool = True,
     ) -> Any:
         """Describe each resampled track by the statistics of its speed and acceleration.
 
@@ -129,6 +187,8 @@ class Tracks:
             As for ``resample``.
         extended : bool
             Add turning, straightness, length and duration: ``EXTENDED_FEATURES``.
+        clean : bool
+            Leave out the ``glitches``.
 
         Returns
         -------
@@ -136,6 +196,13 @@ class Tracks:
             One row a track: ``id``, ``label`` if there are labels, and ``FEATURES``. It is of the
             kind that ``from_frame`` was given, and otherwise pandas.
         """
+        tracks = self.clean() if clean else self
+        return self.frame(*tracks.describe(min_points, step, max_gap, extended))
+
+    def describe(
+        self, min_points: int, step: Step, max_gap: Interval | None, extended: bool
+    ) -> tuple[Indices, dict[str, Floats]]:
+        """Return the positions of the long enough tracks, and their features, glitches and all."""
         points, spacing, steps = self._plan(step, max_gap)
         reasons = self._drop_reasons(min_points, points, spacing, steps)
         kept = ~np.logical_or.reduce(list(reasons.values()))
@@ -147,15 +214,21 @@ class Tracks:
             )
             message = f"dropped {(~kept).sum():,} of {counted(len(self), 'track')}: {why}"
             advice = " (see ", Option("min_points"), " and ", Option("step"), ")"
-            warnings.warn(DroppedTracksWarning(message, *advice), stacklevel=2)
+            warnings.warn(DroppedTracksWarning(message, *advice), stacklevel=3)
         names = motion.FEATURES + motion.EXTENDED_FEATURES * bool(extended)
-        return self._frame(np.flatnonzero(kept), dict(zip(names, table, strict=True)))
+        return np.flatnonzero(kept), dict(zip(names, table, strict=True))
 
     def dropped(
-        self, min_points: int = 10, step: Step = 1, max_gap: Interval | None = None
+        self,
+        min_points: int = 10,
+        step: Step = "auto",
+        max_gap: Interval | None = None,
+        clean: bool = True,
     ) -> dict[Any, str]:
         """Return ``{id: reason}`` for the tracks that ``features`` drops with these settings."""
-        reasons = self._drop_reasons(min_points, *self._plan(step, max_gap))
+        reasons = self._drop_reasons(
+            min_points, *(self.clean() if clean else self)._plan(step, max_gap)
+        )
         return {
             name: reason for reason, mask in reasons.items() for name in self.ids[mask].tolist()
         }
@@ -163,18 +236,23 @@ class Tracks:
     def to_frame(self, derivatives: bool = False) -> Any:
         """Return one row a point: ``id``, ``label`` if there are labels, ``time``, ``x``, ``y``.
 
-        ``derivatives=True`` adds the ``speed`` of the move that ends at each point, and the
-        ``acceleration`` from the move before it. They are NaN where there is no such move.
+        On the Earth, ``x`` and ``y`` are metres east and north of the middle of the points, and
+        ``longitude`` and ``latitude`` follow. ``derivatives=True`` adds the ``speed`` of the move
+        that ends at each point, and the ``acceleration`` from the move before it. They are NaN
+        where there is no such move.
         """
-        time, x, y, tracks, pieces = self.points
-        columns = {"time": time.copy(), "x": x.copy(), "y": y.copy()}
+        points = self.points
+        columns = self.space.coordinates([axis.copy() for axis in points.axes])
+        if self.space.kind == "earth":
+            columns = dict(zip("xy", earth.east_north(*columns.values()), strict=True)) | columns
+        columns = {"time": points.time.copy()} | columns
         if derivatives:
-            interval = np.diff(time, prepend=np.nan)
-            interval[pieces[:-1]] = np.nan
-            speed = np.hypot(np.diff(x, prepend=0), np.diff(y, prepend=0)) / interval
+            interval = np.diff(points.time, prepend=np.nan)
+            interval[points.pieces[:-1]] = np.nan
+            speed = np.roll(points.moves()[0], 1) / interval
             between = (interval + np.roll(interval, 1)) / 2
             columns |= {"speed": speed, "acceleration": np.diff(speed, prepend=0) / between}
-        return self._frame(np.repeat(np.arange(len(self)), np.diff(tracks)), columns)
+        return self.frame(points.owners(), columns)
 
     def animate(
         self,
@@ -201,7 +279,10 @@ class Tracks:
             The page's heading.
         """
         shown, scores = scored(self, scores, ids)
-        page = animation.render(shown.points, shown.ids, shown.labels, scores, threshold, title)
+        points, aspect = self.space.drawn(shown.points)
+        if self.space.kind != "image":
+            points = points._replace(y=-aspect * points.y)  # a screen's y runs down
+        page = animation.render(points, shown.ids, shown.labels, scores, threshold, title)
         if path is not None:
             _core.write_file(os.fspath(path), page.encode())
         return page
@@ -209,10 +290,10 @@ class Tracks:
     def _plan(self, step: Step, max_gap: Interval | None) -> tuple[grid.Points, float, Floats]:
         """Check the grid before anything of its size exists; count the steps of each piece."""
         auto = isinstance(step, str) and step == "auto"
-        spacing = self.usual_step if auto else _interval("step", step)
+        spacing = self.usual_step if auto else interval("step", step)
         points = self.points
         if max_gap is not None:
-            points = grid.cut(points, _interval("max_gap", max_gap))
+            points = grid.cut(points, interval("max_gap", max_gap))
         steps = grid.steps(points, spacing)
         sizes = points.by_track(steps + 1)
         longest = sizes.argmax()
@@ -242,26 +323,44 @@ class Tracks:
             f"no stretch as long as two steps of {step:g}": brief,
         }
 
-    def _frame(self, tracks: Indices, values: dict[str, Floats]) -> Any:
+    def _stamps(self, time: Floats) -> dict[str, NDArray[Any]]:
+        micros = np.rint(time * 1e6).astype("m8[us]") if self.epoch is not None else None
+        return {} if micros is None else {"stamp": self.epoch + micros}
+
+    def frame(self, tracks: Indices, values: dict[str, Any]) -> Any:
+        """Return ``values`` beside the ids and labels of the tracks at these positions."""
+        names = {"id": self.ids} | (self.spans or {})
+        names |= {} if self.labels is None else {"label": self.labels}
+        return self.table({name: self._column(c, tracks) for name, c in names.items()} | values)
+
+    def table(self, columns: dict[str, Any]) -> Any:
+        """Return columns as the user's kind of frame."""
+        return nw.from_dict(columns, backend=self._backend()).to_native()
+
+    def _column(self, column: NDArray[Any], tracks: Indices) -> Any:
+        if column.dtype != object:
+            return column[tracks]
+        # A list lets each library find its own type for text and for missing labels.
+        series = nw.new_series("", column.tolist(), backend=self._backend())[tracks]
+        return nw.maybe_reset_index(series).to_native()
+
+    def _backend(self) -> Any:
         if self.backend.is_pandas():
             with needs("tracks"):
                 import pandas  # noqa: F401
-        names = {"id": self.ids} | ({} if self.labels is None else {"label": self.labels})
-        columns: dict[str, Any] = {}
-        for name, column in names.items():
-            if column.dtype != object:
-                columns[name] = column[tracks]
-                continue
-            # A list lets each library find its own type for text and for missing labels.
-            series = nw.new_series(name, column.tolist(), backend=self.backend)[tracks]
-            columns[name] = nw.maybe_reset_index(series).to_native()
-        return nw.from_dict(columns | values, backend=self.backend).to_native()
+        return self.backend
+
+
+def check_tracks(tracks: Any) -> Tracks:
+    """Refuse anything but ``Tracks``."""
+    if not isinstance(tracks, Tracks):
+        raise TypeError(f"tracks must come from isogrove.tracks; got {type(tracks).__name__}")
+    return tracks
 
 
 def scored(tracks: Tracks, scores: Any, ids: Any) -> tuple[Tracks, Floats | None]:
     """Pair tracks with their scores, for a picture."""
-    if not isinstance(tracks, Tracks):
-        raise TypeError(f"tracks must come from isogrove.tracks; got {type(tracks).__name__}")
+    check_tracks(tracks)
     if ids is not None:
         tracks = tracks.select(ids)
     if scores is None:
@@ -280,7 +379,8 @@ def scored(tracks: Tracks, scores: Any, ids: Any) -> tuple[Tracks, Floats | None
     return tracks, values
 
 
-def _interval(name: str, value: Any) -> float:
+def interval(name: str, value: Any) -> float:
+    """Return a positive time, with a duration in seconds."""
     if isinstance(value, timedelta):
         value = value.total_seconds()
     elif isinstance(value, np.timedelta64):

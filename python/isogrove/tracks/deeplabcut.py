@@ -1,32 +1,29 @@
-"""DeepLabCut's CSV: a row for each frame, and x, y and likelihood for each body point.
+"""DeepLabCut's CSV, and others like it: a row for each frame, and an x and a y for each point.
 
-The header has the rows scorer, individuals (with several animals), bodyparts and coords.
+DeepLabCut's header has the rows scorer, individuals (with several animals), bodyparts and coords.
+In a file without those titles, the rows above x and y name the animal and then the body part.
 """
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
 
-from isogrove._checks import check_number
-from isogrove._types import Floats
-from isogrove.errors import InputError, Option
+from isogrove.errors import InputError
 from isogrove.files import Options, TableFile, TableFileError
-from isogrove.tracks import columns, tables
-from isogrove.tracks.assembly import assemble
+from isogrove.tracks import columns, pose, tables
 from isogrove.tracks.collection import Tracks
+from isogrove.tracks.space import Space
 
 HEADER_SEARCH = 60
-_LIKELIHOOD = 0.6  # DeepLabCut's own default for pcutoff
-_CENTRES = ("bodycentre", "bodycenter", "centroid", "centre", "center", "midbody", "body", "thorax")
-
-Layout = dict[str, dict[str, dict[str, int]]]  # body part, individual, coordinate: column
 
 
 def has_header(rows: list[list[str]]) -> bool:
-    """Whether these rows hold DeepLabCut's header, whole or damaged."""
-    return len({"scorer", "bodyparts", "coords"} & {columns.plain(row[0]) for row in rows}) > 1
+    """Whether these rows hold DeepLabCut's header, whole or damaged, or one like it."""
+    titles = {"scorer", "bodyparts", "coords"} & {columns.plain(row[0]) for row in rows}
+    return len(titles) > 1 or bool(_repeating_row(rows))
 
 
 def read_deeplabcut(
@@ -37,93 +34,50 @@ def read_deeplabcut(
     likelihood: float | None,
 ) -> Tracks:
     """Read one track for each animal, given the file's first ``rows``."""
-    cut = _LIKELIHOOD if likelihood is None else check_number("likelihood", likelihood, 0, 1, "[]")
     firsts = [columns.plain(row[0]) for row in rows]
-    if "bodyparts" not in firsts or "coords" not in firsts[firsts.index("bodyparts") :]:
-        raise InputError("it has no DeepLabCut header, with the rows bodyparts and coords")
-    last = firsts.index("coords", firsts.index("bodyparts"))
-    layout = _layout(rows[: last + 1])
-    if bodypart is None:
-        centres = [part for name in _CENTRES for part in layout if columns.plain(part) == name]
-        parts = centres[:1] or list(layout)
+    titled = "bodyparts" in firsts and "coords" in firsts[firsts.index("bodyparts") :]
+    if titled:
+        last = firsts.index("coords", firsts.index("bodyparts"))
+        header = dict(zip(firsts[:last], rows, strict=False))
+        animals, parts = header.get("individuals", []), header["bodyparts"]
+    elif (last := _repeating_row(rows)) and "scorer" not in firsts:
+        above = [row for row in rows[:last] if any(row[1:])][-2:]
+        animals, parts = [*above, ["", "position"]][:2] if above else ([], [])
     else:
-        parts = [columns.find(list(layout), "bodypart", bodypart, "body parts")]
+        raise InputError("it has no DeepLabCut header, with the rows bodyparts and coords")
+    coords = rows[last]
 
-    wanted = [0] + [j for part in parts for at in layout[part].values() for j in at.values()]
+    def spread(row: list[str]) -> list[str]:
+        """A spreadsheet's merged cells leave only the first of a group filled."""
+        return list(accumulate(row + [""] * len(coords), lambda before, cell: cell or before))
+
+    names = zip(spread(animals), spread(parts), coords, strict=False)
+    layout = pose.candidates(pose.layout_of(names), bodypart)
+    wanted = [j for part in layout.values() for at in part.values() for j in at.values()]
     with (
-        _open_at_coords(path, last, options) as file,
-        tables.opened(file, [file.names[j] for j in wanted]) as table,
+        _open_at(path, last, coords, options) as file,
+        tables.opened(file, [file.names[j] for j in sorted({0, *wanted})]) as table,
     ):
         read = {j: table.numbers(file.names[j]) for j in wanted}
-    frames = read[0]
-
-    def positions(part: str) -> Floats:
-        """Return (x, y, likelihood) for each animal and frame. Training labels are sure."""
-        sure = np.ones(len(frames))
-        return np.array(
-            [
-                [read[at["x"]], read[at["y"]], read.get(at.get("likelihood", -1), sure)]
-                for at in layout[part].values()
-            ]
-        ).swapaxes(0, 1)
-
-    part = parts[0] if len(parts) == 1 else _best({name: positions(name) for name in parts}, cut)
-    x, y, confidence = positions(part)
-    if not (confidence >= cut).any():
-        raise InputError(
-            f"{part!r} never has a likelihood of {cut:g}; lower ",
-            Option("likelihood"),
-            ", or choose another ",
-            Option("bodypart"),
-        )
-    x[~(confidence >= cut)] = np.nan
-    animals, codes = np.unique(list(layout[part]), return_inverse=True)
-    ids = np.repeat(codes, len(frames)), animals.astype(object)
-    tracks = assemble(ids, np.tile(frames, len(x)), x.ravel(), y.ravel())
-    followed = f"followed the body part {part!r} where its likelihood is at least {cut:g}"
-    return replace(tracks, notes=(followed, *tracks.notes))
+        untimed = columns.plain(coords[0]) == "x"
+        frames = np.arange(len(table.frame)) * 1.0 if untimed else table.times(file.names[0]).values
+    cut = pose.LIKELIHOOD if likelihood is None else likelihood
+    tracks = pose.follow(layout, frames, read.__getitem__, cut)
+    return tracks if titled else replace(tracks, space=Space(), notes=tracks.notes[1:])
 
 
-def _layout(header: list[list[str]]) -> Layout:
-    rows = {columns.plain(row[0]): row for row in header}
-    layout: Layout = {}
-    animal = part = ""
-    for j, (name, coordinate) in enumerate(zip(rows["bodyparts"], rows["coords"], strict=False)):
-        if j and columns.plain(coordinate) in ("x", "y", "likelihood"):
-            # A spreadsheet's merged cells leave only the first of a group filled.
-            part = name or part
-            animal = "".join(rows.get("individuals", [])[j : j + 1]) or animal
-            at = layout.setdefault(part, {}).setdefault(animal or part, {})
-            at[columns.plain(coordinate)] = j
-    if not layout or any(
-        not {"x", "y"} <= set(at) for animals in layout.values() for at in animals.values()
-    ):
-        raise InputError("its coords row must have x and y for every body part")
-    return layout
+def _repeating_row(rows: list[list[str]]) -> int:
+    """The first row with several of both x and y; 0 if there is none below the top."""
+    plain = ([cell.casefold() for cell in row] for row in rows[:5])
+    return next((i for i, row in enumerate(plain) if min(row.count("x"), row.count("y")) > 1), 0)
 
 
-def _open_at_coords(path: Path, row: int, options: Options) -> TableFile:
+def _open_at(path: Path, row: int, coords: list[str], options: Options) -> TableFile:
     """Take the coords row for the header. Empty lines above it push it further down the file."""
+    x = [columns.plain(cell) for cell in coords].index("x")
     for skip in range(row, row + HEADER_SEARCH):
         with suppress(TableFileError):
             file = TableFile(path, replace(options, header=1, skip=skip), lambda _: None)
-            if columns.plain(file.names[0]) == "coords":
+            if file.names[x : x + 1] == [coords[x]]:
                 return file
     raise InputError("its coords row does not line up with the rows below it")
-
-
-def _best(parts: dict[str, Floats], cut: float) -> str:
-    """Choose the most confident part that moves, since an arena's corners are surest of all."""
-    reach, share = {}, {}
-    for part, (x, y, confidence) in parts.items():
-        seen = (confidence >= cut) & ~np.isnan(x + y)
-        share[part] = seen.mean()
-        spans = [
-            np.ptp(np.quantile([xs[at], ys[at]], [0.05, 0.95], axis=1), axis=0).sum()
-            for xs, ys, at in zip(x, y, seen, strict=True)
-            if at.any()
-        ]
-        reach[part] = max(spans, default=0)
-    # A part that is seldom seen may seem to go far only through its mistakes.
-    far = max(reach[part] for part in parts if share[part] >= max(share.values()) / 2)
-    return max((part for part in parts if reach[part] >= far / 2), key=share.__getitem__)

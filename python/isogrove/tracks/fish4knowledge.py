@@ -15,6 +15,7 @@ from isogrove._wording import counted
 from isogrove.errors import InputError
 from isogrove.tracks.assembly import assemble
 from isogrove.tracks.collection import Tracks
+from isogrove.tracks.space import VIDEO
 
 _FIELDS = ("frame_number", *(f"bounding_box_{part}" for part in "xywh"))
 _CLASSES = {1: "normal", 2: "abnormal"}
@@ -41,6 +42,7 @@ def read_fish4knowledge(path: Path) -> Tracks:
                     names.astype(object),
                 )
     tracks = assemble((ids, None), time, left + width / 2, top + height / 2, labels)
+    tracks = replace(tracks, space=VIDEO)
     if empty := sizes.count(0):
         return replace(
             tracks, notes=(f"dropped {counted(empty, 'track')} with no frames", *tracks.notes)

@@ -18,6 +18,7 @@ MAX_POINTS = 50_000_000
 
 # A block's dozen temporaries stay in the processor's cache.
 _BLOCK_POINTS = 1 << 15
+_STEP_SAMPLE = 1 << 15
 
 
 class Points(NamedTuple):
@@ -32,6 +33,27 @@ class Points(NamedTuple):
     y: Floats
     tracks: Indices
     pieces: Indices
+    z: Floats | None = None
+
+    @property
+    def axes(self) -> list[Floats]:
+        """The two or three coordinates."""
+        return [self.x, self.y] if self.z is None else [self.x, self.y, self.z]
+
+    def at(self, rows: Indices | slice, tracks: Indices, pieces: Indices) -> "Points":
+        """Return these points, with new offsets."""
+        return _points(self.time[rows], [axis[rows] for axis in self.axes], tracks, pieces)
+
+    def owners(self) -> Indices:
+        """Return each point's track."""
+        return np.repeat(np.arange(len(self.tracks) - 1), np.diff(self.tracks))
+
+    def moves(self) -> tuple[Floats, Floats]:
+        """Return the length and speed of the move from each point; 0 at the end of a piece."""
+        length, interval = norm([ahead(axis) for axis in self.axes]), ahead(self.time)
+        last = self.pieces[1:] - 1
+        length[last], interval[last] = 0, 1
+        return length, np.divide(length, interval, out=interval)
 
     def blocks(self) -> Iterator["Points"]:
         """Split into views of whole tracks."""
@@ -42,25 +64,32 @@ class Points(NamedTuple):
         for first, last in pairwise(np.unique(np.append(marks, len(self.tracks) - 1))):
             low, high = self.tracks[first], self.tracks[last]
             begin, end = np.searchsorted(self.pieces, (low, high))
-            yield Points(
-                self.time[low:high],
-                self.x[low:high],
-                self.y[low:high],
-                self.tracks[first : last + 1] - low,
-                self.pieces[begin : end + 1] - low,
-            )
+            tracks, pieces = self.tracks[first : last + 1], self.pieces[begin : end + 1]
+            yield self.at(slice(low, high), tracks - low, pieces - low)
+
+    def rows_of(self, chosen: Indices) -> Indices:
+        """Return the points of the tracks at these positions."""
+        return ranges(self.tracks[chosen], self.tracks[chosen + 1])
 
     def take(self, chosen: Indices) -> "Points":
         """Copy the tracks at these positions."""
-        sizes = np.diff(self.tracks)[chosen]
-        tracks = offsets_of(sizes)
-        rows = np.arange(tracks[-1]) + np.repeat(self.tracks[chosen] - tracks[:-1], sizes)
-        pieces = np.append(np.flatnonzero(np.isin(rows, self.pieces)), len(rows))
-        return Points(self.time[rows], self.x[rows], self.y[rows], tracks, pieces)
+        return self.spans(self.tracks[chosen], self.tracks[chosen + 1])
+
+    def spans(self, starts: Indices, ends: Indices) -> "Points":
+        """Copy runs of points, each within one track, as tracks of their own."""
+        rows, tracks = ranges(starts, ends), offsets_of(ends - starts)
+        if len(self.pieces) == len(self.tracks):
+            return self.at(rows, tracks, tracks)
+        holes = np.flatnonzero(np.isin(rows, self.pieces))
+        return self.at(rows, tracks, np.union1d(tracks, holes))
 
     def usual_step(self) -> float:
         """Return the typical time from one point of a piece to the next."""
-        intervals = np.delete(np.diff(self.time), self.pieces[1:-1] - 1)
+        at = np.arange(min(len(self.time), _STEP_SAMPLE))
+        if len(self.time) > _STEP_SAMPLE:
+            at = np.sort(np.random.default_rng(0).integers(len(self.time), size=_STEP_SAMPLE))
+        at = at[self.pieces[np.searchsorted(self.pieces, at)] != at]
+        intervals = self.time[at] - self.time[at - 1]
         if len(intervals) == 0:
             return 1.0
         # The mean of those near the median cancels rounding, as in 0.033, 0.067, 0.100.
@@ -72,6 +101,24 @@ class Points(NamedTuple):
         if len(self.pieces) == len(self.tracks):
             return per_piece
         return np.add.reduceat(per_piece, np.searchsorted(self.pieces, self.tracks[:-1]))
+
+
+def _points(time: Floats, axes: list[Floats], tracks: Indices, pieces: Indices) -> Points:
+    return Points(time, axes[0], axes[1], tracks, pieces, *axes[2:])
+
+
+def norm(parts: list[Floats]) -> Floats:
+    """Return the lengths of vectors, given one array for each axis."""
+    squares = parts[0] * parts[0]
+    for part in parts[1:]:
+        squares += part * part
+    return np.sqrt(squares, out=squares)
+
+
+def ranges(starts: Indices, ends: Indices) -> Indices:
+    """Join ``arange(start, end)`` for each pair."""
+    sizes = ends - starts
+    return np.arange(sizes.sum()) + np.repeat(ends - sizes.cumsum(), sizes)
 
 
 def offsets_of(sizes: Indices) -> Indices:
@@ -123,8 +170,8 @@ def knots(points: Points, step: float) -> Points:
     interval = ahead(at)
     interval[last] = 1
     share = (index - at[owner]) / interval[owner]
-    x, y = (v[owner] + share * ahead(v)[owner] for v in (points.x, points.y))
-    return Points(index, x, y, offsets[points.tracks], offsets[points.pieces])
+    axes = [v[owner] + share * ahead(v)[owner] for v in points.axes]
+    return _points(index, axes, offsets[points.tracks], offsets[points.pieces])
 
 
 def fill(points: Points, step: float) -> Points:
@@ -135,11 +182,11 @@ def fill(points: Points, step: float) -> Points:
     # Interpolating over whole-number indices keeps a track's rounding independent of the others.
     indices = known.time + np.repeat(pieces[:-1], np.diff(known.pieces))
     time = np.arange(pieces[-1], dtype=np.float64)
-    x, y = np.interp(time, indices, known.x), np.interp(time, indices, known.y)
+    axes = [np.interp(time, indices, axis) for axis in known.axes]
     time -= np.repeat(pieces[:-1], sizes)
     time *= step
     time += np.repeat(points.time[points.pieces[:-1]], sizes)
-    return Points(time, x, y, pieces[np.searchsorted(points.pieces, points.tracks)], pieces)
+    return _points(time, axes, pieces[np.searchsorted(points.pieces, points.tracks)], pieces)
 
 
 def ahead(values: Floats) -> Floats:

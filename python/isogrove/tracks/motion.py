@@ -7,7 +7,7 @@ piece has no move; such entries are *unused*, and stay in place with a weight of
 import numpy as np
 
 from isogrove._types import Floats, Indices
-from isogrove.tracks.grid import Points, ahead, knots
+from isogrove.tracks.grid import Points, ahead, knots, norm
 
 FEATURES = tuple(
     f"{statistic}_{quantity}"
@@ -28,9 +28,9 @@ def describe(points: Points, step: float, extended: bool) -> Floats:
 
 def _describe(path: Points, step: float, extended: bool) -> list[Floats]:
     last = path.pieces[1:] - 1
-    dx, dy, steps = ahead(path.x), ahead(path.y), ahead(path.time)
-    dx[last] = dy[last] = 0
-    distance = np.sqrt(dx * dx + dy * dy)
+    moves, steps = [ahead(axis) for axis in path.axes], ahead(path.time)
+    distance = norm(moves)
+    distance[last] = 0
     steps[last] = 1
     speed = distance / steps
     steps[last] = 0
@@ -51,9 +51,9 @@ def _describe(path: Points, step: float, extended: bool) -> list[Floats]:
     if extended:
         length = np.add.reduceat(distance, path.tracks[:-1])
         first = path.pieces[:-1]
-        direct = path.by_track(np.hypot(path.x[last] - path.x[first], path.y[last] - path.y[first]))
+        direct = path.by_track(norm([axis[last] - axis[first] for axis in path.axes]))
         straightness = np.divide(direct, length, out=np.zeros_like(length), where=length > 0)
-        columns += _turns(path, dx, dy, distance, steps)
+        columns += _turns(path, moves, distance, steps)
         columns += [np.minimum(straightness, 1), length, path.by_track(path.time[last]) * step]
     return columns
 
@@ -74,21 +74,22 @@ def _summary(values: Floats, weights: Floats, unused: Indices, tracks: Indices) 
     return [mean, np.sqrt(np.add.reduceat(squares, starts) / np.maximum(count - 1, 1)), low, high]
 
 
-def _turns(path: Points, dx: Floats, dy: Floats, distance: Floats, steps: Floats) -> list[Floats]:
+def _turns(path: Points, moves: list[Floats], distance: Floats, steps: Floats) -> list[Floats]:
     """The mean, deviation and maximum of the unsigned angle between successive moving steps."""
     starts, sizes = path.tracks[:-1], np.diff(path.tracks)
     # A move as small as the rounding of the positions is a pause, and has no heading.
-    noise = 2.0**-50 * np.maximum.reduceat(np.abs(path.x) + np.abs(path.y), starts)
+    noise = 2.0**-50 * np.maximum.reduceat(np.abs(path.axes).sum(axis=0), starts)
     moving = np.flatnonzero(distance > np.repeat(noise, sizes))
     piece = np.repeat(np.arange(len(path.pieces) - 1), np.diff(path.pieces))[moving]
     follows = piece[1:] == piece[:-1]
     before, after = moving[:-1][follows], moving[1:][follows]
-    ax, ay, bx, by = dx[before], dy[before], dx[after], dy[after]
-    angle, weights = np.zeros_like(dx), np.zeros_like(dx)
-    angle[after] = np.abs(np.arctan2(ax * by - ay * bx, ax * bx + ay * by))
+    a, b = ([move[at] / distance[at] for move in moves] for at in (before, after))
+    angle, weights = np.zeros_like(distance), np.zeros_like(distance)
+    # Unlike the arc cosine, this is accurate for the smallest and the largest angles.
+    angle[after] = 2 * np.arctan2(norm(list(np.subtract(a, b))), norm(list(np.add(a, b))))
     weights[after] = 1
     # A track's last entry stands for the straight steps between its knots.
-    straight = np.zeros_like(dx)
+    straight = np.zeros_like(distance)
     straight[moving] = steps[moving] - 1
     weights[path.tracks[1:] - 1] = np.add.reduceat(straight, starts)
     mean, deviation, _, high = _summary(angle, weights, moving[:0], path.tracks)

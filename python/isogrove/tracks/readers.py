@@ -12,8 +12,9 @@ from isogrove._extras import needs
 from isogrove.errors import InputError, Option
 from isogrove.tracks.collection import Tracks
 from isogrove.tracks.fish4knowledge import read_fish4knowledge
+from isogrove.tracks.hdf5 import is_hdf5, read_hdf5
 
-FORMATS = ("fish4knowledge", "mot", "deeplabcut", "table")
+FORMATS = ("fish4knowledge", "mot", "deeplabcut", "sleap", "table")
 """The values of ``read``'s ``format``."""
 
 _ALIASES = {
@@ -36,6 +37,9 @@ def read(
     width: Any = None,
     height: Any = None,
     label: Any = None,
+    z: Any = None,
+    longitude: Any = None,
+    latitude: Any = None,
     bodypart: str | None = None,
     likelihood: float | None = None,
     **options: Any,
@@ -45,16 +49,16 @@ def read(
     Parameters
     ----------
     path : path
-    format : {"fish4knowledge", "mot", "deeplabcut", "table"}, optional
+    format : {"fish4knowledge", "mot", "deeplabcut", "sleap", "table"}, optional
         By default it is told from the file.
-    id, time, x, y, width, height, label : column names, optional
+    id, time, x, y, width, height, label, z, longitude, latitude : column names, optional
         For a table, as in ``from_frame``. Unless ``x`` and ``y`` are named, a box's size is found
         by its usual names too, and so is a column called ``label``; False turns either off.
     bodypart : str, optional
-        For DeepLabCut, the point to follow. By default it is the one named like a body's centre,
+        For DeepLabCut and SLEAP, the point to follow. By default it is one named like a centre,
         or else the most confidently tracked of those that move.
     likelihood : float, optional
-        For DeepLabCut, positions less likely than this count as missing. The default is 0.6.
+        Less likely positions count as missing. The default is 0.6 for DeepLabCut, and 0 for SLEAP.
     **options
         For a file that does not speak for itself: ``separator``, ``decimal``, ``dates``,
         ``encoding``, ``sheet`` and the rest of ``isogrove.files.Options``.
@@ -63,7 +67,7 @@ def read(
         format = _ALIASES.get(str(format).lower(), str(format).lower())
         check_choice("format", format, FORMATS)
     names = {"id": id, "time": time, "x": x, "y": y, "width": width, "height": height}
-    names["label"] = label
+    names |= {"label": label, "z": z, "longitude": longitude, "latitude": latitude}
     pose = {"bodypart": bodypart, "likelihood": likelihood}
     name = Path(path).name
     try:
@@ -89,6 +93,10 @@ def _read(
         _refuse("a Fish4Knowledge file", names | pose | options)
         return read_fish4knowledge(path)
 
+    if format == "sleap" or (path.is_file() and is_hdf5(path)):
+        _refuse("an HDF5 file", names | options)
+        return read_hdf5(path, **pose)
+
     with needs("tracks"):
         from isogrove.files import Options, TableFile, first_rows
         from isogrove.tracks import deeplabcut, tables
@@ -102,10 +110,11 @@ def _read(
     notes: list[str] = []
     with TableFile(path, Options(**options), notes.append) as file:
         _refuse("this file, which has no DeepLabCut header", pose)
+        unplaced = names["x"] is None and names["longitude"] is None
         guessed = file.has_header and not file.typed and options.get("header") is None
-        if guessed and names["x"] is None and tables.is_mot_row(file.names):
+        if guessed and unplaced and tables.is_mot_row(file.names):
             return _read(path, format, names, pose, options | {"header": 0})
-        unnamed = not file.has_header and names["x"] is None
+        unnamed = not file.has_header and unplaced
         if format == "mot" or (format is None and unnamed):
             _refuse("a MOTChallenge file", names | {"label": None})
             tracks = tables.read_mot(file, names["label"], sure=format == "mot")

@@ -9,6 +9,7 @@ from isogrove._checks import check_count, check_number, check_seed
 from isogrove.tracks.assembly import assemble
 from isogrove.tracks.collection import Tracks
 from isogrove.tracks.grid import offsets_of
+from isogrove.tracks.space import VIDEO
 
 _MOST_TRACKS = 500_000
 _SHORTEST, _LONGEST = 12, 60
@@ -72,4 +73,9 @@ def simulate(
     time = age[kept] + np.sort(rng.integers(0, 2 * count, count))[fish].astype(np.float64)
     x, y = (part + rng.normal(0, 0.3, len(fish)) for part in (positions.real, positions.imag))
     labels = np.array(["normal", "abnormal"], dtype=object)[abnormal.astype(np.intp)]
-    return replace(assemble((fish + 1, None), time, x, y), labels=labels, notes=("simulated fish",))
+    return replace(
+        assemble((fish + 1, None), time, x, y),
+        labels=labels,
+        notes=("simulated fish",),
+        space=VIDEO,
+    )

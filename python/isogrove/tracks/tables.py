@@ -16,6 +16,7 @@ from isogrove.tracks import columns
 from isogrove.tracks.assembly import assemble, factorize
 from isogrove.tracks.collection import Tracks
 from isogrove.tracks.frames import LongTable, from_table
+from isogrove.tracks.space import VIDEO
 
 _MOT_COLUMNS = 6  # frame, id, left, top, width and height; a confidence may follow
 _NOT_MOT = (
@@ -51,8 +52,8 @@ def opened(
 def read_long(file: TableFile, given: dict[str, Any]) -> Tracks:
     """Read a table whose columns are found by name."""
     names = columns.match(file.names, given, everything=True)
-    id_unknown = "id" not in names and given["id"] is None
-    with opened(file, list(names.values()), names.get("id"), whole=id_unknown) as table:
+    unsure = any(role not in names and given[role] is None for role in ("id", "time"))
+    with opened(file, list(names.values()), names.get("id"), whole=unsure) as table:
         return from_table(table, names, given)
 
 
@@ -99,4 +100,4 @@ def read_mot(file: TableFile, label: Any, sure: bool) -> Tracks:
     notes = ["read as MOTChallenge boxes"]
     if ignored := int((~kept).sum()):
         notes.append(f"skipped {counted(ignored, 'row')} with id -1, or marked to be ignored")
-    return replace(tracks, notes=(*notes, *tracks.notes))
+    return replace(tracks, notes=(*notes, *tracks.notes), space=VIDEO)
