@@ -186,7 +186,7 @@ def summary(results):
         "Time (ms)": means["ms"].map("{:,.0f}".format),
         "Failed runs": results.groupby("method")["failed"].sum(),
     }
-    return pd.DataFrame(columns).fillna("").loc[means["rank"].sort_values().index]
+    return pd.DataFrame(columns, dtype=object).fillna("").loc[means["rank"].sort_values().index]
 
 
 def show(table, corner):

@@ -195,5 +195,6 @@ def test_any_awkward_table_gets_finite_scores_that_its_blame_adds_up_to(novelty)
         X = [X, X.round(), X * (rng.random(X.shape) < 0.05), X[:, [0] * d]][rng.integers(4)]
         X[rng.random(X.shape) < rng.choice([0, 0.02, 0.3])] = rng.choice([1e300, -9999, np.nan])
         model = ig.AutoDetector(novelty=novelty, threshold=1).fit(X[:n])
-        assert np.isfinite(scores := model.anomaly_score(X)).all()
+        scores = model.anomaly_score(X)
+        assert np.isfinite(scores).all()
         assert_allclose(model.explain(X).sum(axis=1), scores)

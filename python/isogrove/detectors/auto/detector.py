@@ -22,8 +22,8 @@ _TRIMMED_ROWS = 4096
 # A search costs the rows times the columns, so a wide table keeps fewer rows.
 _SEARCHED_CELLS = 2**17
 _SEARCHED_ROWS = (2048, 8192)
-_MOST_CELLS = 2**24  # bounds the memory of a fit to thousands of columns
-_LEAST_ROWS = 256
+_MOST_BYTES = 2**26  # of standardised rows, which bounds a fit to thousands of columns
+_LEAST_ROWS = 128
 
 
 @dataclass(eq=False, repr=False)
@@ -94,7 +94,7 @@ class AutoDetector(ScaledDetector):
     def _fit_size(self, n: int) -> int:
         width, (least, most) = self.standardizer_.width, _SEARCHED_ROWS
         size = min(most, max(least, _SEARCHED_CELLS // width)) if self.novelty else _TRIMMED_ROWS
-        return min(n, size, max(_LEAST_ROWS, _MOST_CELLS // width))
+        return min(n, size, max(_LEAST_ROWS, _MOST_BYTES // (width * (8 if self.novelty else 4))))
 
     def _learn_standardizer(self, rows: Rows) -> Standardizer:
         return learn_scales(rows, self.schema_.learned, self.novelty)
