@@ -78,7 +78,7 @@ void widen(const Table& table, const std::size_t* rows, std::size_t count, Bound
       const T d = element<T>(four[3], j);
       bounds.low[j] = least(bounds.low[j], least(least(a, b), least(c, d)));
       bounds.high[j] = greatest(bounds.high[j], greatest(greatest(a, b), greatest(c, d)));
-      bounds.poison[j] += ((a - a) + (b - b)) + ((c - c) + (d - d));
+      bounds.poison[j] += (a * T{} + b * T{}) + (c * T{} + d * T{});
     }
   }
 }
