@@ -127,3 +127,10 @@ def test_the_cut_has_no_jump_as_rows_are_added():
     cuts = np.array([cut(n) for n in range(10, 400)])
     assert cuts == pytest.approx(-np.log(0.01), rel=0.15)
     assert np.abs(np.diff(cuts)).max() < 0.1
+
+
+@pytest.mark.parametrize("n", [50, 200])
+def test_a_short_clean_column_raises_no_flood(n):
+    for seed in range(25):
+        X = np.random.default_rng(seed).normal(size=(n + 1000, 1))
+        assert ig.AutoDetector().fit(X[:n]).is_anomaly(X[n:]).mean() < 0.02 + 5 / n

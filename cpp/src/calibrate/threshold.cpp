@@ -39,6 +39,15 @@ double at(const std::vector<double>& sorted, double position) {
   return part > 0 ? sorted[below] + part * (sorted[below + 1] - sorted[below]) : sorted[below];
 }
 
+// Whether the gap below `roots[first]` is wide beside the gaps above it too. On a short table, a
+// score that rises steeply from a flat middle has gaps that are wide only beside those below.
+bool is_valley(const std::vector<double>& roots, std::size_t first) {
+  const std::size_t above = std::min<std::size_t>(8, roots.size() - 1 - first);
+  const double gap = roots[first] / at(roots, kTailStart * static_cast<double>(first - 1));
+  return gap > 2 ||
+         std::pow(gap, static_cast<double>(above) / 12) >= roots[first + above] / roots[first];
+}
+
 // How many of the sorted scores are left when those that stand apart are taken off the top. As in
 // Benjamini and Hochberg's procedure, the most go that pass the test. Each candidate is judged by
 // the scores below it alone, so that many anomalies cannot hide one another.
@@ -63,9 +72,8 @@ std::size_t normal_count(const std::vector<double>& sorted, ScoreScale scale) {
         std::max((at(roots, 0.9 * last) - at(roots, 0.5 * last)) / std::log(5.0), jump);
     const double beyond = roots[rest] - at(roots, kTailStart * last);
     const double passing = (1 - kTailStart) * static_cast<double>(rest) + 1;
-    if (mean > 0 &&
-        passing * std::exp(-beyond / mean) <= kFalseDiscoveryRate * static_cast<double>(n - rest))
-      return rest;
+    const double accounted = passing * std::exp(-beyond / mean) / static_cast<double>(n - rest);
+    if (mean > 0 && accounted <= kFalseDiscoveryRate && is_valley(roots, rest)) return rest;
   }
   return n;
 }
@@ -126,10 +134,10 @@ double threshold_for(std::vector<double> scores, const Alarms& alarms, ScoreScal
   if (!alarms.novelty) scores.resize(normal_count(scores, scale));
   double cut = upper_quantile(scores, alarms.rate, scale);
   if (!alarms.novelty) {
-    // Anomalies that overlap the normal rows make the tail heavy. The normal rows' own tail may be
-    // heavy too, so this can lower the cut only a little.
+    // Anomalies that overlap the normal rows make the tail far heavier than exponential. The normal
+    // rows' own tail may be heavy too, so this can lower the cut only a little.
     const double lowest = upper_quantile(scores, kMostRates * alarms.rate, scale);
-    cut = std::min(cut, std::max(lowest, light_tail_quantile(scores, alarms.rate, scale)));
+    cut = std::min(cut, std::max(lowest, light_tail_quantile(scores, alarms.rate / 10, scale)));
   }
   return clear_of_ties(cut, scores, alarms.rate, scale);
 }
