@@ -134,3 +134,10 @@ def test_a_short_clean_column_raises_no_flood(n):
     for seed in range(25):
         X = np.random.default_rng(seed).normal(size=(n + 1000, 1))
         assert ig.AutoDetector().fit(X[:n]).is_anomaly(X[n:]).mean() < 0.02 + 5 / n
+
+
+@every_detector
+@pytest.mark.parametrize(("width", "trials", "chance"), [(1, 20, 0.1), (5, 1, 0.15)])
+def test_one_more_level_of_a_discrete_score_does_not_stand_apart(cls, width, trials, chance):
+    X = np.random.default_rng(0).binomial(trials, chance, (6000, width))
+    assert cls(random_state=0).fit(X[:3000]).is_anomaly(X[3000:]).mean() < 0.025

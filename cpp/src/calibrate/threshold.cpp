@@ -40,12 +40,12 @@ double at(const std::vector<double>& sorted, double position) {
 }
 
 // Whether the gap below `roots[first]` is wide beside the gaps above it too. On a short table, a
-// score that rises steeply from a flat middle has gaps that are wide only beside those below.
+// distance that rises steeply from a flat middle has gaps that are wide only beside those below.
 bool is_valley(const std::vector<double>& roots, std::size_t first) {
   const std::size_t above = std::min<std::size_t>(8, roots.size() - 1 - first);
   const double gap = roots[first] / at(roots, kTailStart * static_cast<double>(first - 1));
-  return gap > 2 ||
-         std::pow(gap, static_cast<double>(above) / 12) >= roots[first + above] / roots[first];
+  return gap > 1.4 ||
+         std::pow(gap, static_cast<double>(above) / 20) >= roots[first + above] / roots[first];
 }
 
 // How many of the sorted scores are left when those that stand apart are taken off the top. As in
@@ -54,7 +54,8 @@ bool is_valley(const std::vector<double>& roots, std::size_t first) {
 //
 // The tail is exponential in the root of the distance, which allows for heavy tails. Its mean is
 // measured between the median and the 90th percentile. Discrete scores rise in jumps, and one more
-// jump is no sign of anything, so the mean is no less than the largest of those.
+// jump is no sign of anything, so the mean is no less than the largest of those. Nor is a step from
+// one tied level to another a valley.
 std::size_t normal_count(const std::vector<double>& sorted, ScoreScale scale) {
   const std::size_t n = sorted.size();
   if (sorted[n / 10] == sorted[n * 3 / 4]) return n;  // too few differ to show a tail
@@ -73,7 +74,10 @@ std::size_t normal_count(const std::vector<double>& sorted, ScoreScale scale) {
     const double beyond = roots[rest] - at(roots, kTailStart * last);
     const double passing = (1 - kTailStart) * static_cast<double>(rest) + 1;
     const double accounted = passing * std::exp(-beyond / mean) / static_cast<double>(n - rest);
-    if (mean > 0 && accounted <= kFalseDiscoveryRate && is_valley(roots, rest)) return rest;
+    if (!(mean > 0 && accounted <= kFalseDiscoveryRate)) continue;
+    if (rest + 1 < n && roots[rest - 2] == roots[rest - 1] && roots[rest] == roots[rest + 1])
+      continue;
+    if (scale == ScoreScale::isolation || is_valley(roots, rest)) return rest;
   }
   return n;
 }
