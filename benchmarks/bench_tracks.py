@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
+from isogrove import TrackDetector
 from isogrove.tracks import FEATURES, from_frame, read
 
 POINTS = 30
@@ -86,7 +87,7 @@ def polars_columns(table):
 
 
 def ours(frame):
-    return from_frame(frame, id="id", time="t", x="x", y="y").features()
+    return from_frame(frame, id="id", time="t", x="x", y="y").features(step=1)
 
 
 def contest(race, peer, n_tracks, layout, target):
@@ -123,6 +124,17 @@ def test_beside_groupby_apply(race, n_tracks, layout):
 )
 def test_beside_column_expressions(race, peer, n_tracks, layout):
     contest(race, peer, n_tracks, layout, target=2)
+
+
+@pytest.mark.parametrize("n_tracks", [100, 100_000])
+def test_routes_in_degrees(race, n_tracks):
+    """From a frame of longitudes and latitudes to scores. No peer judges routes."""
+    table = long_table(n_tracks)
+    along = np.tile(np.arange(POINTS), n_tracks)
+    table["lon"] = (table.pop("x") + 20 * along) / 1e4
+    table["lat"] = 50 + (table.pop("y") + 100 * (table["id"] % 8)) / 1e4
+    detector = TrackDetector(routes=True)
+    race("track routes", f"{n_tracks:,} tracks", lambda: detector.fit_judge(from_frame(table)))
 
 
 def test_from_a_file(race, tmp_path):

@@ -74,3 +74,19 @@ def test_python_gives_the_same_scores_for_the_same_file(cli, walks):
         X = tracks.features().drop(columns="id")
         scores = ig.IsolationForest(random_state=1).fit(X).anomaly_score(X)
         np.testing.assert_allclose(rows.anomaly_score, scores, rtol=1e-4)
+
+
+def test_routes_glitches_and_a_saved_model_agree_with_python(cli, refusal, walks):
+    walks.loc[15, "x"] += 500
+    walks.to_csv("t.csv", index=False)
+    run = cli("tracks t.csv --routes --save m.isg --glitches g.csv -o o.csv --report r.html")
+    assert "Tracker glitches" in run.out
+    assert "Tracker glitches" in Path("r.html").read_text()
+    assert pd.read_csv("g.csv")[["id", "time"]].to_numpy().tolist() == [["w0", 15]]
+    tracks = ig.tracks.read("t.csv")
+    expected = ig.TrackDetector(routes=True).fit(tracks).rank(tracks)
+    for rows in (pd.read_csv("o.csv"), cli("tracks t.csv --model m.isg").rows):
+        pd.testing.assert_frame_equal(rows, expected, check_dtype=False)
+    assert cli("tracks t.csv --no-clean").rows.id[0] == "w0"
+    assert "--step does not go with --model" in refusal("tracks t.csv --model m.isg --step 2")
+    assert "isogrove tracks --model" in refusal("score m.isg t.csv")

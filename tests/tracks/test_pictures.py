@@ -145,3 +145,11 @@ def test_the_pages_buttons_in_chromium(pair, tmp_path):
         "injected": False,
         "fetched": 0,
     }
+
+
+def test_names_do_not_overlap_and_a_huge_score_leaves_colours_for_the_rest(ax):
+    rows = {"id": np.repeat(range(20), 2), "t": [0, 1] * 20, "x": [0, 1] * 20, "y": 0}
+    plot.tracks(from_frame(rows), [*range(19), 1e6], ax=ax).figure.draw_without_rendering()
+    boxes = [text.get_bbox_patch().get_window_extent() for text in ax.texts]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * 5
+    assert len(ax.collections[0].get_array()) > 15

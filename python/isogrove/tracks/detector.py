@@ -296,14 +296,18 @@ class Judged:
         places = np.column_stack(list(self.tracks.space.coordinates(list(flat.T)).values()))
         for i in np.flatnonzero(odd.any(axis=1)).tolist():
             found = [j for j in np.argsort(-ratios[i]).tolist() if odd[i, j]]
-            amounts = self.measures.amounts[rows[i]]
-            clauses = [self._clause(j, amounts[j], places[len(_KINDS) * i + j]) for j in found]
+            clauses = [self._clause(rows[i], j, places[len(_KINDS) * i + j]) for j in found]
             clauses += [causes[i].reason] * bool(motion[i] > 1)
             causes[i] = Cause("route", _KINDS[found[0]], None, SEPARATOR.join(clauses))
         return causes
 
-    def _clause(self, measure: int, amount: float, place: Floats) -> str:
-        space, kind = self.tracks.space, _KINDS[measure]
+    def _clause(self, row: int, measure: int, place: Floats) -> str:
+        assert self.measures is not None
+        space, kind, amount = (
+            self.tracks.space,
+            _KINDS[measure],
+            self.measures.amounts[row, measure],
+        )
         near = ", ".join(map(_figure, place))
         if space.kind == "earth":
             east, north = place
@@ -315,7 +319,8 @@ class Judged:
         size, unit = (1.0, f" {space.unit('duration')}")
         if space.time == "s":
             size, unit = duration_unit(0, amount)
-        return f"{kind}, for {_figure(amount / size)}{unit}, near ({near})"
+        so_long = " so long" * bool(self.measures.others_stop[row])
+        return f"{kind}{so_long}, for {_figure(amount / size)}{unit}, near ({near})"
 
 
 def _figure(value: float) -> str:

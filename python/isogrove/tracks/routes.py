@@ -11,7 +11,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from isogrove import _core
-from isogrove._types import Floats, Indices
+from isogrove._types import Flags, Floats, Indices
 from isogrove.storage import Array, Real, Saved
 from isogrove.tracks.grid import Points, norm, offsets_of
 
@@ -30,11 +30,12 @@ _BLOCK = 1 << 14
 
 
 class Measures(NamedTuple):
-    """Each is (tracks, 3), in the order of ``ROUTE_FEATURES``; ``where`` has an axis more."""
+    """A row for each track, and a column for each of ``ROUTE_FEATURES``."""
 
     values: Floats
     amounts: Floats  # to tell a person: the furthest distance, the share of the way, the wait
     where: Floats
+    others_stop: Flags  # for each track, whether others make shorter stops at its oddest one
 
 
 class _Probes(NamedTuple):
@@ -87,7 +88,7 @@ class Routes(Saved):
         typical = float(np.minimum(totals, 8 * usual_length).mean()) or usual_length
         fine = typical / np.clip(_REFERENCE_PROBES / len(chosen), *_PROBES_A_TRACK)
         probes = _probes(points, fine)
-        rows, duration = _stops(points, usual_speed, step)
+        rows, duration, _ = _stops(points, usual_speed, step)
         wait = np.zeros(len(probes.owner))
         after, owner = np.searchsorted(probes.rows, rows), points.owners()[rows]
         for shift in (-2, -1, 0, 1):
@@ -105,7 +106,7 @@ class Routes(Saved):
         fold = np.where(self.signatures[same] == signatures, same % _FOLDS, -1)
 
         probes = _probes(points, self.spacing)
-        rows, duration = _stops(points, self.usual_speed, self.step)
+        rows, duration, standing = _stops(points, self.usual_speed, self.step)
         stopper, stops = points.owners()[rows], np.column_stack([a[rows] for a in points.axes])
         distance, against = np.zeros((2, len(probes.owner)))
         usual_wait = np.zeros(len(rows))
@@ -128,7 +129,7 @@ class Routes(Saved):
                 usual_wait[at] = np.quantile(wait[near], 0.95, axis=1)
 
         sizes = np.bincount(probes.owner, minlength=count)
-        oddness = duration / (usual_wait + _PAUSE * self.step)
+        oddness = standing / (usual_wait + _PAUSE * self.step)
         furthest, most_against = (_highest(v, probes.owner, count) for v in (distance, against))
         oddest = _highest(oddness, stopper, count)
         off_route = np.sqrt(np.bincount(probes.owner, distance**2) / sizes)
@@ -138,6 +139,7 @@ class Routes(Saved):
             np.column_stack([off_route, wrong_way, np.append(oddness, 0)[oddest]]),
             np.column_stack([distance[furthest], wrong_way, np.append(duration, 0)[oddest]]),
             np.stack([probes.place[furthest], probes.place[most_against], stops[oddest]], axis=1),
+            np.append(usual_wait, 0)[oddest] > 0,
         )
 
     def scales(self, values: Floats) -> Floats:
@@ -173,8 +175,11 @@ def _probes(points: Points, spacing: float) -> _Probes:
     return _Probes(place, heading, owner, np.searchsorted(along, middle, side="right") - 1)
 
 
-def _stops(points: Points, usual_speed: float, step: float) -> tuple[Indices, Floats]:
-    """Return the middle point and the duration of each run of moves that get nowhere."""
+def _stops(points: Points, usual_speed: float, step: float) -> tuple[Indices, Floats, Floats]:
+    """Return the middle point and the duration of each run of moves that get nowhere.
+
+    The third result is the part of the duration that creeping, as in a queue, does not explain.
+    """
     time, limit = points.time, _STILL * usual_speed
     still = points.moves()[1] < limit
     # Over three moves, the jitter of a standing receiver cancels.
@@ -183,9 +188,10 @@ def _stops(points: Points, usual_speed: float, step: float) -> tuple[Indices, Fl
     still[1:-2] |= (net < limit * (time[3:] - time[:-3])) & (piece[3:] == piece[:-3])
     still[points.pieces[1:] - 1] = False
     start, end = np.flatnonzero(np.diff(still, prepend=False)).reshape(-1, 2).T
-    duration = time[end] - time[start]
-    long = duration > _PAUSE * step
-    return (start + end)[long] // 2, duration[long]
+    long = time[end] - time[start] > _PAUSE * step
+    start, end = start[long], end[long]
+    duration, crept = time[end] - time[start], norm([a[end] - a[start] for a in points.axes])
+    return (start + end) // 2, duration, np.maximum(duration - crept / limit, 0)
 
 
 def _signatures(points: Points) -> Floats:
@@ -204,6 +210,6 @@ def _highest(values: Floats, owner: Indices, count: int) -> Indices:
     return where
 
 
-def _blocks(wanted: np.ndarray) -> Iterator[Indices]:
+def _blocks(wanted: Flags) -> Iterator[Indices]:
     rows = np.flatnonzero(wanted)
     return (rows[start : start + _BLOCK] for start in range(0, len(rows), _BLOCK))
