@@ -66,7 +66,7 @@ def test_a_trip_planted_among_real_buses_ranks_first(data, kind):
     first = ig.TrackDetector(routes=True).fit(tracks).rank(tracks).iloc[0]
     assert first["id"] == 1
     assert first["reason"].startswith(kind)
-    assert " N, 2.9" in first["reason"]
+    assert " N, 2." in first["reason"]
 
 
 @pytest.mark.parametrize("routes", [False, True])

@@ -11,6 +11,8 @@ from pandas.testing import assert_frame_equal
 
 from isogrove.tracks import from_frame, read
 
+pytestmark = pytest.mark.filterwarnings("ignore:serializing objects with pickle")
+
 
 @pytest.fixture
 def mice():

@@ -18,6 +18,7 @@ from isogrove.tracks.space import Space
 # One path for each shade draws many times faster than one for each track.
 _SHADES = SCORES.N
 _MOST_LABELS = 10
+_LETTER = 0.018  # about the share of the axes' width that a letter of a name takes
 _FENCE = 6  # in interquartile ranges
 
 
@@ -76,7 +77,9 @@ def tracks(
 
 
 def _name(ax: Axes, ids: Any, points: Points, ends: Indices) -> None:
-    """Stack the names at the right edge, each with an arrow to its track's end."""
+    """Stack the names in a margin on the right, each with an arrow to its track's end."""
+    share = min(0.04 + _LETTER * max((len(short(id)) for id in ids), default=0), 0.5)
+    ax.update_datalim([(points.x.min() + np.ptp(points.x) / (1 - share), points.y[0])])
     heights = points.y[ends] * (-1 if ax.yaxis_inverted() else 1)
     for place, at in enumerate(np.argsort(heights, kind="stable")):
         ax.annotate(
@@ -87,7 +90,7 @@ def _name(ax: Axes, ids: Any, points: Points, ends: Indices) -> None:
             horizontalalignment="right",
             fontsize="small",
             bbox={"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.8},
-            arrowprops={"arrowstyle": "->", "color": NORMAL, "linewidth": 0.7},
+            arrowprops={"arrowstyle": "->", "color": NORMAL, "linewidth": 0.7, "relpos": (0, 0.5)},
             **LITERAL,
         )
 

@@ -36,6 +36,10 @@ _SIZES = "w h, width height, bbwidth bbheight, boundingboxw boundingboxh, bboxw 
 _FAR_CORNERS = {"xmin": "xmax ymax", "x1": "x2 y2", "left": "right bottom"}
 
 
+class NoPositionsError(InputError):
+    """No columns are named like a position."""
+
+
 def plain(name: Any) -> str:
     """Reduce "Track_ID" or "X (px)" to "trackid" or "x"."""
     return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", str(name)).casefold()
@@ -90,7 +94,7 @@ def match(columns: Sequence[Any], given: dict[str, Any], everything: bool) -> di
         return False
 
     for role, names in _USUAL.items():
-        names = _CLOCKS if role == "time" and on_earth else names
+        names = f"{_CLOCKS} {_FRAMES}" if role == "time" and on_earth else names
         present = [free[name] for name in names.split() if name in free]
         if present and given[role] is None and (everything or role != "label"):
             found[role] = present[0]
@@ -116,7 +120,7 @@ def match(columns: Sequence[Any], given: dict[str, Any], everything: bool) -> di
         raise InputError(Option(clash[0]), " does not go with longitude and latitude; leave it out")
     if missing := [role for role in axes if role not in found]:
         options = [part for role in missing for part in (", ", Option(role))]
-        raise InputError(
+        raise NoPositionsError(
             f"cannot tell which of the columns {listed(columns, 30)} hold the track's "
             f"{', '.join(missing)}; name them with ",
             *options[1:],

@@ -1,6 +1,7 @@
 """Tracks from a tracker's file."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from isogrove._checks import check_choice
 from isogrove._extras import needs
 from isogrove.errors import InputError, Option
 from isogrove.tracks.collection import Tracks
+from isogrove.tracks.columns import NoPositionsError
 from isogrove.tracks.fish4knowledge import read_fish4knowledge
 from isogrove.tracks.hdf5 import is_hdf5, read_hdf5
 
@@ -119,7 +121,13 @@ def _read(
             _refuse("a MOTChallenge file", names | {"label": None})
             tracks = tables.read_mot(file, names["label"], sure=format == "mot")
         else:
-            tracks = tables.read_long(file, names)
+            try:
+                tracks = tables.read_long(file, names)
+            except NoPositionsError:
+                for header in (2, 3) if guessed else ():  # "x" and "y" may be under a heading
+                    with suppress(InputError):
+                        return _read(path, format, names, pose, options | {"header": header})
+                raise
     return replace(tracks, notes=(*notes, *tracks.notes))
 
 

@@ -23,6 +23,7 @@ _QUERY_PROBES = 1_200_000  # over all the training tracks, which bounds the time
 _PROBES_A_TRACK = (8, 256)  # on average, at least and at most
 _MOST_PROBES = 2048  # in one track, however long
 _NEIGHBORS, _STOP_NEIGHBORS = 16, 64
+_THINNING = 4
 _FOLDS = 20
 _STILL = 0.2  # of the usual speed
 _PAUSE = 2  # in steps; a wait so short is usual anywhere
@@ -114,19 +115,23 @@ class Routes(Saved):
         for one in np.unique(fold):
             others = np.flatnonzero(self.owner % _FOLDS != one)
             search = _core.NeighborSearch(self.place[others])
-            heading, wait = self.heading[others].astype(np.float32), self.wait[others]
             for at in _blocks(probe_fold == one):
                 k = min(_NEIGHBORS, len(others))
                 apart, near = search.nearest(probes.place[at], k, None, threads)
                 distance[at] = apart.mean(axis=1)
-                own = probes.heading[at, :, None].astype(np.float32)
-                flow = (heading.take(near, axis=0) @ own).mean(axis=(1, 2))
-                # Nothing counts until three in four go the other way, as on no two-way road.
-                against[at] = np.clip(-4 * flow - 2, 0, 1)
+                against[at] = self._against(others[near], probes.heading[at])
+            # The nearest probes belong to few tracks, which on a two-way road may all be oncoming
+            # by chance. Probes that are further apart along each track bring in more of them.
+            sparse = others[::_THINNING]
+            wide = _core.NeighborSearch(self.place[sparse])
+            for at in _blocks((probe_fold == one) & (against > 0)):
+                k = min(2 * _NEIGHBORS, len(sparse))
+                near = sparse[wide.nearest(probes.place[at], k, None, threads)[1]]
+                against[at] = np.minimum(against[at], self._against(near, probes.heading[at]))
             for at in _blocks(stop_fold == one):
                 k = min(_STOP_NEIGHBORS, len(others))
                 near = search.nearest(stops[at], k, None, threads)[1]
-                usual_wait[at] = np.quantile(wait[near], 0.95, axis=1)
+                usual_wait[at] = np.quantile(self.wait[others[near]], 0.95, axis=1)
 
         sizes = np.bincount(probes.owner, minlength=count)
         oddness = standing / (usual_wait + _PAUSE * self.step)
@@ -145,6 +150,12 @@ class Routes(Saved):
     def scales(self, values: Floats) -> Floats:
         """Return each measure's unit: twice its upper quartile, unless nearly all are 0."""
         return np.maximum(2 * np.quantile(values, 0.75, axis=0), [self.spacing / 100, 0.05, 1])
+
+    def _against(self, near: Indices, heading: Floats) -> Floats:
+        """From 0, until three in four of the probes ``near`` go the other way, to 1 if all do."""
+        flow = (self.heading.take(near, axis=0) @ heading[:, :, None]).mean(axis=(1, 2))
+        against: Floats = np.clip(-4 * flow - 2, 0, 1)
+        return against
 
     def _check_loaded(self) -> None:
         if len(np.unique(self.owner % _FOLDS)) < 2:
