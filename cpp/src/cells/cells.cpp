@@ -15,6 +15,9 @@ constexpr std::array<std::string_view, 27> kMissing{
     "n.a.", "<na>", "nan",   "-nan",    "nat",    "null",  "none",    "nil",    "missing",
     "\\n",  "#n/a", "#num!", "#div/0!", "#name?", "#ref!", "#value!", "#null!", "#spill!"};
 
+// These may stand for thousands, millions or billions, so a cell cannot omit them as it can "kg".
+constexpr std::array<std::string_view, 8> kMultipliers{"k", "K", "M", "MM", "mn", "B", "bn", "G"};
+
 // No-break, narrow and thin spaces, the minus sign, and the curly apostrophe.
 constexpr std::array<std::pair<std::string_view, char>, 5> kLookalikes{
     {{"\u00a0", ' '}, {"\u202f", ' '}, {"\u2009", ' '}, {"\u2212", '-'}, {"\u2019", '\''}}};
@@ -45,9 +48,11 @@ std::string_view normalize(std::string_view text, std::string& buffer) {
 std::optional<double> number_in_unit(std::string_view text, const Format& format) {
   const std::optional<Quantity> found = parse_number(text, format.decimal);
   if (!found) return {};
+  if (found->unit == format.unit) return found->value;
   // A currency sign on some bare amounts changes no scale, whereas a % or a "kg" may.
-  const bool fits = found->unit.empty() || found->unit == format.unit ||
-                    (format.unit.empty() && is_currency(found->unit));
+  const bool fits = found->unit.empty()
+                        ? std::count(kMultipliers.begin(), kMultipliers.end(), format.unit) == 0
+                        : format.unit.empty() && is_currency(found->unit);
   return fits ? std::optional(found->value) : std::nullopt;
 }
 

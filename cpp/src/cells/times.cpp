@@ -111,11 +111,26 @@ Days day_and_month(int first, int second, int year, DayOrder order) {
   return day_first ? day_first : month_first;
 }
 
+// FY2024, FY24 or FY2024/25, after the FY. Its first month is not known, so January stands in.
+Field fiscal_year(Scanner& in) {
+  separator(in);
+  const int year = full_year(number(in, 4));
+  if (Scanner ahead = in; separator(ahead) != 0 && full_year(number(ahead, 4)) == year + 1) {
+    in = ahead;
+  }
+  return year >= 1900 && year < 2100 ? Field{year, 4} : Field{};  // FY3120 is a code
+}
+
 Days date(Scanner& in, DayOrder order) {
+  if (in.skip("fy")) {
+    const Field year = fiscal_year(in);
+    separator(in);
+    return quarter_start(year, in.skip('q') ? number(in, 1) : Field{1, 1});
+  }
   if (in.skip('q')) {
     const Field quarter = number(in, 1);
     separator(in);
-    return quarter_start(number(in, 4), quarter);
+    return quarter_start(in.skip("fy") ? fiscal_year(in) : number(in, 4), quarter);
   }
   if (is_letter(in.peek()) && name(in, kWeekdays) > 0) separator(in);
   const Field a = field(in);

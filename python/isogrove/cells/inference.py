@@ -11,7 +11,15 @@ from isogrove import _core
 from isogrove._types import Flags, Floats, Indices
 from isogrove.cells.columns import Column, Numbers, Texts, Times, Unusable
 from isogrove.cells.formats import DAY_ORDERS, DECIMAL_MARKS, NO_HINTS, Format, Hints
-from isogrove.cells.reading import compact_dates, is_symbol, misfit, parse_labels, read, vary
+from isogrove.cells.reading import (
+    compact_dates,
+    is_multiplier,
+    is_symbol,
+    misfit,
+    parse_labels,
+    read,
+    vary,
+)
 from isogrove.errors import InputError
 
 Name = str | int | None
@@ -130,7 +138,9 @@ def _guess(sample: _Sample, kind: str | None) -> Format:
         return Format("boolean")
     unit = _usual_unit(sample.cells, forced=kind == "number")
     form = Format("number", unit=unit)
-    numbers = sample.fits(*(Format("number", mark, unit) for mark in DECIMAL_MARKS))
+    # 950 beside 1.2k is a column of numbers, whose clash of units is reported when it is read.
+    units = {"", unit, *_multipliers(sample.cells)}
+    numbers = sample.fits(*(Format("number", mark, u) for mark in DECIMAL_MARKS for u in units))
     times = sample.fits(*(Format("time", dates=order) for order in DAY_ORDERS))
     durations = sample.fits(Format("duration"))
     if kind == "time" and times.all():  # even 20240331, which is otherwise a number
@@ -149,19 +159,25 @@ def _usual_unit(cells: list[str], forced: bool) -> str:
     if 2 * units.total() < len(cells):
         return ""
     unit = min(units, key=lambda each: (-units[each], each))
-    if forced or is_symbol(unit):
+    if forced or is_symbol(unit) or unit in _multipliers(cells):
         return unit
     # "36 months" and "60 months" work as categories, and "12A" and "14B" are codes.
     measured = any(" " in cell or "." in cell or "," in cell for cell in cells)
     return unit if measured and len(cells) > _FEW_LEVELS and len(units) <= _MOST_UNITS else ""
 
 
+def _multipliers(cells: list[str]) -> set[str]:
+    """The units such as "k" and "M". With no fraction and no "k", 12B and 4K may be codes."""
+    units = set(filter(is_multiplier, set(map(_core.unit_of, cells))))
+    amounts = "k" in units or any("." in cell or "," in cell for cell in cells)
+    return units if amounts and len(cells) > _FEW_LEVELS else set()
+
+
 def _are_quantities(sample: _Sample, numbers: Flags) -> bool:
     """Whether these are numbers with a few accidents, and not codes: 02134; 1, 2, 3+; 113, A5."""
     cells = sample.cells
-    if not sample.mostly(numbers) or 2 * sum(1 for _ in filter(_IP_ADDRESS.fullmatch, cells)) > len(
-        cells
-    ):
+    addresses = sum(bool(_IP_ADDRESS.fullmatch(cell)) for cell in cells)
+    if not sample.mostly(numbers) or 2 * addresses > len(cells):
         return False
     widths = {len(cell) for cell in cells if cell.isdigit()}
     if len(widths) == 1 and any(map(_PADDED.fullmatch, cells)):
@@ -197,11 +213,6 @@ def _compare(
 ) -> tuple[str, Indices]:
     """The choice that reads more rows, or ""; and the rows that the two read differently."""
     first, second = (read(texts, vary(form, field, choice)) for choice in choices)
-    a, b = (_values(reading.column) for reading in (first, second))
+    a, b = first.values, second.values
     winner = "" if len(first.bad) == len(second.bad) else choices[len(first.bad) > len(second.bad)]
     return winner, np.flatnonzero((a < b) | (a > b))
-
-
-def _values(column: Column) -> Floats:
-    assert isinstance(column, Numbers | Times)
-    return column.values if isinstance(column, Numbers) else column.seconds

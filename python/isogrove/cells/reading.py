@@ -31,11 +31,17 @@ class Reading:
     source: Column
     format: Format
 
+    @property
+    def values(self) -> Floats:
+        """The numbers or the seconds that were read."""
+        assert isinstance(self.column, Numbers | Times)
+        return self.column.values if isinstance(self.column, Numbers) else self.column.seconds
+
     def error(self, name: str | int | None, *advice: str | Option) -> InputError:
         """The error for the first bad row, with ``advice`` unless the cause has a cure of its own.
 
         Advice to read bad cells as missing would lose a value that is only in another unit or
-        spelling, so such a cell is reported first.
+        spelling, so such a cell is reported first. Nor is it given if it would empty the column.
         """
         assert isinstance(self.source, Texts)
         more = f" ({len(self.bad):,} cells cannot be read)" if len(self.bad) > 1 else ""
@@ -45,19 +51,24 @@ class Reading:
                 return InputError(f"{cell[:60]!r} ", *cause, more, column=name, row=row)
         row = int(self.bad[0])
         problem = f"{self.source.cell(row)[:60]!r} is not {_NOUNS[self.format.kind]}{more}"
+        if more and np.isnan(self.values).all():
+            advice = ("; no cell of this column can, so check how it is written",)
         return InputError(
             problem, *(advice or ["; correct it or leave it empty"]), column=name, row=row
         )
 
 
-def read(column: Column, form: Format) -> Reading:
-    """Read text as ``form`` says. A typed column only loses its markers, such as -999."""
+def read(column: Column, form: Format, need_dates: bool = False) -> Reading:
+    """Read text as ``form`` says. A typed column only loses its markers, such as -999.
+
+    With ``need_dates`` a bare time of day is a bad cell, even where there is no date beside it.
+    """
     result, bad = column, _NO_ROWS
     if isinstance(column, Texts):
         if form.kind in ("text", "verbatim"):
             result = _categories(column, form)
         else:
-            result, bad = _parse(column, form)
+            result, bad = _parse(column, form, need_dates)
     if form.missing and isinstance(result, Numbers):
         result = _without_markers(result, form)
     elif form.kind == "time" and isinstance(column, Numbers):
@@ -100,14 +111,16 @@ def is_symbol(unit: str) -> bool:
     return not unit[:1].isalpha()
 
 
+def is_multiplier(unit: str) -> bool:
+    """Whether a unit is one like the "k" of 1.2k, which the grammar lets no cell omit."""
+    return not _fits("1", Format("number", unit=unit))
+
+
 def misfit(cell: str, form: Format) -> list[str | Option]:
     """Why a cell that is a number or a date cannot be read in this format; [] if it is neither."""
     if form.kind == "number":
-        if (unit := _core.unit_of(cell)) not in ("", form.unit) and (form.unit or is_symbol(unit)):
-            usual = f"are in {form.unit}" if form.unit else "have no unit"
-            return [
-                f"is in {unit}, but the column's other values {usual}; convert them to one unit"
-            ]
+        if clash := _unit_clash(cell, form.unit):
+            return [f"{clash}; convert them to one unit"]
         field, choices = "decimal", DECIMAL_MARKS
         doubt, other = "a number of thousands or a decimal", "decimal mark"
     elif form.kind == "time":
@@ -135,11 +148,22 @@ def vary(form: Format, field: str, choice: Any) -> Format:
     return replace(form, **{field: choice})
 
 
+def _unit_clash(cell: str, usual: str) -> str:
+    """Say how a number's unit differs from the ``usual`` one, or return ""."""
+    unit = _core.unit_of(cell) or _core.unit_of(cell.replace(usual, ""))  # the "k" of $1.2k
+    others = "the column's other values " + (f"are in {usual}" if usual else "have no unit")
+    if not unit and is_multiplier(usual) and looks_like_number(cell):
+        return f"has no unit, but {others}"
+    if unit not in ("", usual) and (usual or is_symbol(unit) or is_multiplier(unit)):
+        return f"is in {unit}, but {others}"
+    return ""
+
+
 def _fits(cell: str, form: Format) -> bool:
     return not math.isnan(parse_labels([cell], form)[0][0])
 
 
-def _parse(texts: Texts, form: Format) -> tuple[Numbers | Times, Indices]:
+def _parse(texts: Texts, form: Format, need_dates: bool = False) -> tuple[Numbers | Times, Indices]:
     values, offsets, status = parse_labels(texts.arrow or texts.labels, form)
     if texts.typed and form.kind == "number":
         typed = list(texts.typed)
@@ -155,7 +179,7 @@ def _parse(texts: Texts, form: Format) -> tuple[Numbers | Times, Indices]:
         unread = status == _core.BAD_CELL
         if (clocks := status == _core.TIME_OF_DAY).any():  # dates and bare times do not mix
             dates = ~np.isnan(values) & ~clocks
-            dated = bool(np.count_nonzero(dates) >= np.count_nonzero(clocks))
+            dated = need_dates or bool(np.count_nonzero(dates) >= np.count_nonzero(clocks))
             unread |= clocks if dated else dates
             values[unread] = np.nan
         bad = np.flatnonzero(unread)

@@ -107,9 +107,11 @@ class Feature(Saved):
             raise self.unusable(column)
         if self.kind == "category" and not isinstance(column, Texts):
             column = self._as_texts(column, learning)
-        reading = self._reading(column, hints)
+        reading = self._reading(column, hints, need_dates=self.kind == "date" and not learning)
         if len(reading.bad):
             assert isinstance(column, Texts)
+            if self.format.kind == "time" and not bad.allowed:
+                self._refuse_numbered_dates(column, reading.bad[:100])
             if learning and not hints.kind and not bad.allowed:
                 # A stray word holds no value to lose. A value in another unit or spelling does.
                 strays = column.take(reading.bad).labels
@@ -180,17 +182,26 @@ class Feature(Saved):
     def _look_up(self, labels: list[str], codes: NDArray[Any]) -> NDArray[np.float32]:
         return np.take(self.category_values(labels), codes)
 
-    def _reading(self, column: Column, hints: Hints) -> cells.Reading:
+    def _reading(self, column: Column, hints: Hints, need_dates: bool) -> cells.Reading:
         """Read in the saved format, as far as the user's hints do not overrule it."""
         form = self.format if hints == NO_HINTS else self.format.with_hints(hints)
-        reading = cells.read(column, form)
+        reading = cells.read(column, form, need_dates)
         if len(reading.bad) and not (form.decimal or form.dates):
             # Training did not show the decimal mark or the order of day and month; these cells may.
             with suppress(InputError):
                 shown = cells.infer(column, hints)
                 form = replace(form, decimal=shown.decimal, dates=shown.dates)
-                return cells.read(column, form)
+                return cells.read(column, form, need_dates)
         return reading
+
+    def _refuse_numbered_dates(self, texts: Texts, rows: NDArray[Any]) -> None:
+        """A date that a spreadsheet wrote as 45382 is a value, which a gap would lose."""
+        some = texts.take(rows)
+        for row, number in zip(rows.tolist(), cells.read(some, Format()).values, strict=True):
+            if counters.calendar_of(number):
+                problem = f"{texts.cell(row)!r} is a number, but this is a column of dates; "
+                advice = "write it as a date, such as 2024-03-31"
+                raise InputError(problem, advice, column=self.name, row=row)
 
     def _as_texts(self, column: Numbers | Times, learning: bool) -> Texts:
         if isinstance(column, Times):
@@ -204,9 +215,8 @@ class Feature(Saved):
         # A reader turns the category "007" into 7 when a file happens to hold only such codes.
         texts = [*reversed(self.categories), ""]
         labels = Texts(np.arange(len(texts)), texts)
-        numbers = cells.read(labels, Format(column.style or "number", ".")).column
-        assert isinstance(numbers, Numbers)
-        known = dict(zip(numbers.values.tolist(), texts, strict=True))
+        numbers = cells.read(labels, Format(column.style or "number", ".")).values
+        known = dict(zip(numbers.tolist(), texts, strict=True))
         if column.style == "boolean":
             known = {0.0: "False", 1.0: "True"} | known
         return Texts(codes, [known.get(v, cells.spell(v)) for v in distinct.tolist()])
