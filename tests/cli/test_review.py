@@ -101,6 +101,7 @@ def test_a_typed_file_of_ids(review, cli, refusal):
     assert "1 marked id not found" in outcome.err
     assert 22 not in shown(review("a"))
     assert len(pd.read_csv("marks.csv")) == 5
+    assert "has 4 marks" in review("q")  # the typed ones still count, but for the unknown id
     Path("marks.csv").write_text("payment,mark\nP00003,perhaps\n")
     assert "line 2: the mark is 'perhaps'" in refusal("review day.csv --marks marks.csv")
 
@@ -161,3 +162,38 @@ def test_the_reports_buttons_save_the_file_that_a_review_would(review, cli, fold
     saved = json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.S)[1]))
     assert saved == Path("marks.csv").read_text()
     assert len(pd.read_csv("marks.csv")) == 2
+
+
+def typed_columns(count=600):
+    rng = np.random.default_rng(1)
+    moments = pd.Timestamp("2024-03-20") + pd.to_timedelta(rng.integers(0, 10**6, count), "s")
+    numbers = rng.normal(5, 1, count).round(3)
+    commas = [str(number).replace(".", ",") for number in numbers]
+    return {
+        "day.parquet": {
+            "date": moments.date,
+            "zoned": moments.tz_localize("UTC").tz_convert("Europe/Paris"),
+            "lasted": moments - moments[0],
+            "flag": numbers > 5,
+            "single": numbers.astype("float32"),
+            "^a$": numbers,
+            "bytes": [b"ab", b"cd"] * (count // 2),
+            "quoted": ["'=a", "'-b"] * (count // 2),
+        },
+        "commas.parquet": {"text": commas},
+        "commas.xlsx": {"mixed": [*commas[count // 2 :], *numbers[: count // 2]][::-1]},
+        "commas.csv": {"day": moments.strftime("%d/%m/%Y")},
+    }
+
+
+@pytest.mark.parametrize("name", typed_columns())
+def test_a_marked_row_of_any_types_is_known_again(review, name):
+    table = payments().drop(columns=["payment", "shop"]).assign(**typed_columns()[name])
+    if name.endswith(".csv"):
+        table.to_csv(name, sep=";", decimal=",", index=False)
+    else:
+        (table.to_excel if name.endswith(".xlsx") else table.to_parquet)(name, index=False)
+    options = f"{name} --decimal ,"
+    *marked, pending = shown(review("aanaq", options))
+    assert len({*marked, pending}) == 5
+    assert shown(review("q", options)) == [pending]

@@ -5,17 +5,19 @@ It keeps whole rows, so that marks outlive the file that they were made on.
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from isogrove._types import Flags
 from isogrove._wording import counted, listed
 from isogrove.cli import inputs
 from isogrove.cli.labels import ANOMALOUS, NORMAL, label_keys
 from isogrove.cli.messages import note
 from isogrove.errors import InputError
 from isogrove.files import Options, Table, TableFile, table_writer
+from isogrove.files.columns import by_name
 from isogrove.files.options import NoRowsError
 from isogrove.files.writing import as_text, without_apostrophes
 from isogrove.table import Hinted
@@ -63,7 +65,9 @@ def write_marks(path: str, marks: pl.DataFrame) -> None:
 
 
 def with_rows(marks: pl.DataFrame, cells: pl.DataFrame, mark: str | None) -> pl.DataFrame:
-    """Add rows of a file below the marks."""
+    """Add rows of a file below the marks, whose columns take the file's spelling of their names."""
+    found = {inputs.named_like(marks.columns, name): name for name in cells.columns}
+    marks = marks.rename({own: name for own, name in found.items() if own not in (None, MARK)})
     new = as_text(cells.drop(MARK, strict=False)).with_columns(pl.lit(mark, pl.String).alias(MARK))
     return pl.concat([marks, new], how="diagonal")
 
@@ -78,30 +82,27 @@ class MarkedRows:
 
     def complete(self, marks: pl.DataFrame) -> pl.DataFrame:
         """Name the columns as the file does. A row that has only its id gets the file's cells."""
-        found = {inputs.named_like(marks.columns, name): name for name in self.file.names}
-        marks = marks.rename({own: name for own, name in found.items() if own not in (None, MARK)})
-        others = [name for name in marks.columns if name in self.file.names]
-        others = [name for name in others if name != self.id_column]
-        bare = pl.all_horizontal(pl.lit(True), *(pl.col(name).is_null() for name in others))
         marks = with_rows(marks, self.data.table.cells.clear(), None)
-        if marks.filter(bare).is_empty():
+        cells = by_name(marks)
+        given = [cells[n].is_not_null() for n in self.file.names if n not in (MARK, self.id_column)]
+        bare = ~np.any([np.zeros(len(marks), bool), *given], axis=0)
+        if not bare.any():
             return marks
         if self.id_column is None:
             raise InputError(
                 f"some marks have none of the cells of {self.file.name}; name the column that "
                 "identifies a row with --id"
             )
-        wanted = marks.filter(bare)[self.id_column].str.strip_chars()
-        parts = (as_text(table.cells) for table in self.file.batches([]))
-        rows = pl.concat(part.filter(self._among(part, wanted)) for part in parts)
-        if lost := len(set(wanted) - set(rows[self.id_column].str.strip_chars())):
+        ids, wanted = self._ids(marks), self._ids(marks).filter(bare).to_list()
+        parts = (table.cells for table in self.file.batches([]))
+        rows = pl.concat(as_text(part.filter(self._ids(part).is_in(wanted))) for part in parts)
+        # The file's rows go below the marks, and each bare mark takes the one with its id.
+        below = {name: at for at, name in enumerate(self._ids(rows), len(marks))}
+        if lost := len(set(wanted) - below.keys()):
             note(f"{counted(lost, 'marked id')} not found in {self.file.name}, and passed over")
-        marks = marks.with_columns(pl.col(self.id_column).str.strip_chars())
-        rows = rows.with_columns(pl.col(self.id_column).str.strip_chars()).unique(self.id_column)
-        filled = marks.with_row_index("$").filter(bare).select("$", MARK, self.id_column)
-        filled = filled.join(rows.drop(MARK, strict=False), on=self.id_column)
-        whole = marks.with_row_index("$").filter(~bare)
-        return pl.concat([whole, filled], how="diagonal").sort("$").drop("$")
+        kept = [at for at, name in enumerate(ids) if not bare[at] or name in below]
+        filled = with_rows(marks, rows, None)[[below[ids[at]] if bare[at] else at for at in kept]]
+        return filled.with_columns(marks[MARK].gather(kept))
 
     def teach(self, detector: Any, marks: pl.DataFrame, name: str) -> Any:
         """Give ``complete`` marks, from the file of this name, to a ``FeedbackDetector``."""
@@ -118,14 +119,36 @@ class MarkedRows:
         """What tells the marked rows apart, or else the file's: an id, or their encoded cells."""
         cells = self.data.table.cells if marks is None else marks
         if self.id_column is not None:
-            return cells[self.id_column].cast(pl.String).str.strip_chars()
+            return self._ids(cells)
         if cells.is_empty():
             return pl.Series(dtype=pl.UInt64)
         rows = detector._rows(self.data.X if marks is None else self._rows(marks))
         return pl.DataFrame(rows.dense(), orient="row").hash_rows()
 
-    def _rows(self, marks: pl.DataFrame) -> Hinted:
-        return Hinted(marks[self.data.X.table.columns], self.data.X.hints)
+    def _ids(self, cells: pl.DataFrame) -> pl.Series:
+        return cells[str(self.id_column)].rename("").cast(pl.String).str.strip_chars()
 
-    def _among(self, cells: pl.DataFrame, ids: pl.Series) -> Flags:
-        return cells[str(self.id_column)].str.strip_chars().is_in(ids.to_list()).to_numpy()
+    def _rows(self, marks: pl.DataFrame) -> Hinted:
+        """Turn the marks' text back into the values that the detector gets from the file."""
+        columns = {}
+        for name, dtype in self.data.X.table.schema.items():
+            text = columns[name] = marks[name].rename("")
+            if dtype == pl.Binary:
+                columns[name] = text.str.decode("hex", strict=False)
+            elif dtype.is_float():  # in its own precision, and whatever the text's decimal mark
+                numbers = text.cast(dtype, strict=False)
+                columns[name] = numbers if numbers.count() == text.count() else text
+            elif self._respelled.get(name):
+                columns[name] = text.replace(self._respelled[name])
+        return Hinted(pl.DataFrame(columns), self.data.X.hints)
+
+    @cached_property
+    def _respelled(self) -> dict[str, dict[str, str]]:
+        """By column, the marks' texts that stand for others, as 1.125 among decimal commas does."""
+        found = {}
+        for name, values in by_name(self.data.X.table).items():
+            if values.dtype in (pl.String, pl.Categorical, pl.Enum):
+                text = without_apostrophes(as_text(self.data.table.cells[name].to_frame()))
+                pairs = pl.DataFrame({"text": text[name], "value": values.cast(pl.String)})
+                found[name] = dict(pairs.filter(pl.col("text") != pl.col("value")).unique().rows())
+        return found

@@ -75,7 +75,8 @@ def without_apostrophes(text: pl.DataFrame) -> pl.DataFrame:
     def undone(column: pl.Series) -> pl.Series:
         return column.str.replace(f"^'({_FORMULA[1:]})", "${1}")
 
-    return pl.DataFrame(dict(zip(undone(pl.Series(text.columns)), map(undone, text), strict=True)))
+    names, columns = undone(pl.Series(text.columns)), map(undone, by_name(text).values())
+    return pl.DataFrame(dict(zip(names, columns, strict=True)))
 
 
 class _TextWriter:
