@@ -119,3 +119,15 @@ def test_a_report_names_the_file_but_not_its_folder(cli, orders, folder, command
     page = Path("r.html").read_text()
     assert "t.csv has no header" in page
     assert folder.name not in page
+
+
+@pytest.mark.parametrize("start", [2000, 44_000, 64_000, 1_700_000_000])
+def test_a_model_of_only_numbers_scores_a_file_with_a_counter(cli, start):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"n": start + 3 * np.arange(900), "x": rng.normal(size=900)})
+    table[450:].to_csv("later.csv", index=False)
+    model = ig.IsolationForest(random_state=0).fit(table[:450])
+    assert model.schema_.features[0].style == "counter"
+    model.save("model")
+    scores = cli("score model later.csv").rows.anomaly_score
+    np.testing.assert_allclose(scores, model.anomaly_score(table[450:]))

@@ -113,3 +113,11 @@ def test_rows_that_nobody_inspected_are_unlabelled(cli, blurred, words, option):
     outcome = cli(f"evaluate t.csv --score a --label y {option} -o -")
     assert outcome.rows.auc[0] == pytest.approx(roc_auc_score(blurred.y[seen], blurred.a[seen]))
     assert "leave out 180 rows with no label" in outcome.err
+
+
+def test_a_common_third_label_is_not_taken_for_an_anomaly(cli, refusal, orders):
+    orders["fraud"] = ["ok"] * 100 + ["bad"] * 10 + ["open"] * 290
+    orders.to_csv("orders.csv", index=False)
+    assert "with --positive" in refusal("evaluate orders.csv --label fraud")
+    orders.replace({"open": "unreviewed"}).to_csv("orders.csv", index=False)
+    assert cli("evaluate orders.csv --label fraud").fact("Tested on").endswith(" 10 anomalous")

@@ -99,8 +99,19 @@ Days week_date(Scanner& in, int year) {
   return monday + 3 <= civil(year, 12, 31) ? Days(monday + day - 1) : Days();
 }
 
-Days quarter_start(Field year, Field quarter) {
-  return year.digits == 4 ? civil(year.value, 3 * quarter.value - 2, 1) : Days();
+// The first day of a half-year, a quarter or a month, as its `letter` says: 2024H2, Q3 24, 2024M07.
+Days period_start(int year, char letter, Field period) {
+  const int months = letter == 'h' ? 6 : letter == 'q' ? 3 : 1;
+  if (period.digits != (letter == 'm' ? 2 : 1)) return {};
+  return civil(year, months * (period.value - 1) + 1, 1);
+}
+
+// Steps over the letter of a period, if a digit follows it, and returns it; or 0.
+char period_letter(Scanner& in) {
+  const char letter = lower(in.peek());
+  if ((letter != 'h' && letter != 'q' && letter != 'm') || !is_digit(in.peek(1))) return 0;
+  in.take(1);
+  return letter;
 }
 
 Days day_and_month(int first, int second, int year, DayOrder order) {
@@ -111,39 +122,59 @@ Days day_and_month(int first, int second, int year, DayOrder order) {
   return day_first ? day_first : month_first;
 }
 
+// 0 unless the year is of our time: FY3120 and H1-1024 are codes.
+int recent_year(Field year) {
+  const int full = full_year(year);
+  return full >= 1900 && full < 2100 ? full : 0;
+}
+
 // FY2024, FY24 or FY2024/25, after the FY. Its first month is not known, so January stands in.
-Field fiscal_year(Scanner& in) {
+int fiscal_year(Scanner& in) {
   separator(in);
-  const int year = full_year(number(in, 4));
+  const int year = recent_year(number(in, 4));
   if (Scanner ahead = in; separator(ahead) != 0 && full_year(number(ahead, 4)) == year + 1) {
     in = ahead;
   }
-  return year >= 1900 && year < 2100 ? Field{year, 4} : Field{};  // FY3120 is a code
+  return year;
+}
+
+// Two fields stand for the first day of a month, or of the year in which a season begins.
+Days month_or_season(Field a, char mark, Field b) {
+  if (a.is_name()) return b.digits == 4 || mark == '-' ? civil(full_year(b), a.value, 1) : Days();
+  if (a.digits == 4 && b.is_name()) return civil(a.value, b.value, 1);
+  if (mark != '-' && mark != '/') return {};
+  if (a.digits == 2 && b.digits == 4) return civil(recent_year(b), a.value, 1);
+  if (a.digits != 4) return {};
+  if (b.digits == 2 && b.value <= 12) return civil(a.value, b.value, 1);
+  return full_year(b) == a.value + 1 ? civil(recent_year(a), 1, 1) : Days();
 }
 
 Days date(Scanner& in, DayOrder order) {
   if (in.skip("fy")) {
-    const Field year = fiscal_year(in);
+    const int year = fiscal_year(in);
     separator(in);
-    return quarter_start(year, in.skip('q') ? number(in, 1) : Field{1, 1});
+    const char letter = period_letter(in);
+    return letter == 0 ? civil(year, 1, 1) : period_start(year, letter, number(in, 2));
   }
-  if (in.skip('q')) {
-    const Field quarter = number(in, 1);
-    separator(in);
-    return quarter_start(in.skip("fy") ? fiscal_year(in) : number(in, 4), quarter);
+  if (const char letter = period_letter(in)) {
+    const Field period = number(in, 1);
+    const char mark = separator(in);
+    if (in.skip("fy")) return period_start(fiscal_year(in), letter, period);
+    const Field year = number(in, 4);
+    // Q110 and Q1_10 number a survey's questions.
+    const bool is_year = year.digits == 4 || mark == ' ' || mark == '-';
+    return is_year ? period_start(recent_year(year), letter, period) : Days();
   }
   if (is_letter(in.peek()) && name(in, kWeekdays) > 0) separator(in);
   const Field a = field(in);
   if (a.digits == 8) return civil(a.value / 10000, a.value / 100 % 100, a.value % 100);
   const char mark = separator(in);
   if (a.digits == 4 && in.skip('w')) return week_date(in, a.value);
-  if (in.skip('q')) return quarter_start(a, number(in, 1));
-  const Field b = field(in);
-  if (in.done()) {  // a month stands for its first day
-    if (a.is_name() && b.digits == 4) return civil(b.value, a.value, 1);
-    const bool month = b.is_name() || (b.digits == 2 && (mark == '-' || mark == '/'));
-    return a.digits == 4 && month ? civil(a.value, b.value, 1) : Days();
+  if (const char letter = period_letter(in)) {
+    return a.digits == 4 ? period_start(a.value, letter, number(in, 2)) : Days();
   }
+  const Field b = field(in);
+  if (in.done()) return month_or_season(a, mark, b);
   const char second_mark = separator(in);
   const Field c = number(in, 4);
   if (!is_ascii(in.peek())) in.skip("日");

@@ -10,9 +10,10 @@ from isogrove._wording import counted, listed
 from isogrove.cells import MISSING
 from isogrove.cli.messages import note
 
-NORMAL = ["normal", "benign", "inlier", "nominal", "ok"]
+NORMAL = ["normal", "benign", "inlier", "nominal", "ok", "legit", "legitimate", "genuine"]
 ANOMALOUS = ["anomaly", "anomalous", "abnormal", "outlier", "fraud", "attack"]
 _UNKNOWN = ["unkn", "unk", "unknown", "unlabelled", "unlabeled", "unchecked", "pending"]
+_UNKNOWN += ["unreviewed", "unverified", "tbd", "todo"]
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,10 @@ def _usual_marks(found: dict[str, int]) -> tuple[list[str], list[str]]:
     if normal and anomalous:
         return anomalous, [key for key in found if key not in normal + anomalous]
     if normal:
-        return [key for key in keys if key not in NORMAL + _UNKNOWN], unknown
+        others = [key for key in keys if key not in NORMAL + _UNKNOWN]
+        # Many other labels are kinds of anomaly. Of two, a common one may mean "not inspected".
+        common = any(found[key] > sum(map(found.__getitem__, normal)) for key in others)
+        return [] if len(others) == 2 and common else others, unknown
     if len(keys) != 2:
         return [], []
     rare, common = sorted(keys, key=found.__getitem__)

@@ -96,7 +96,7 @@ class Feature(Saved):
     }
 
     def __post_init__(self) -> None:
-        if self.format is _BY_KIND and self.kind != "number":
+        if self.format is _BY_KIND and self.kind != "number" and self.style != "counter":
             self.format = Format("verbatim" if self.kind == "category" else "time")
 
     def read(
