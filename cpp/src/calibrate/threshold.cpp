@@ -39,13 +39,22 @@ double at(const std::vector<double>& sorted, double position) {
   return part > 0 ? sorted[below] + part * (sorted[below + 1] - sorted[below]) : sorted[below];
 }
 
-// Whether the gap below `roots[first]` is wide beside the gaps above it too. On a short table, a
-// distance that rises steeply from a flat middle has gaps that are wide only beside those below.
-bool is_valley(const std::vector<double>& roots, std::size_t first) {
+// Whether the scores from `first` on are only the next levels of a discrete score. They are if most
+// of them tie, and the tenth below them lies on so few levels that it shows no tail.
+bool are_more_levels(const std::vector<std::size_t>& levels, std::size_t first) {
+  const std::size_t below = levels[first - 1] - levels[first - 1 - first / 10];
+  const std::size_t above = levels.back() - levels[first - 1];
+  return below <= std::min<std::size_t>(6, first / 20) && 2 * above <= levels.size() - first;
+}
+
+// Whether the gap from `roots[below]` up to `roots[first]` is very wide, or wide beside those above
+// it. On a short table, a distance that rises steeply has gaps that are wide only beside those
+// below.
+bool is_valley(const std::vector<double>& roots, std::size_t below, std::size_t first) {
+  const double gap = roots[first] / roots[below];
+  if (gap > 1.6) return true;
   const std::size_t above = std::min<std::size_t>(8, roots.size() - 1 - first);
-  const double gap = roots[first] / at(roots, kTailStart * static_cast<double>(first - 1));
-  return gap > 1.4 ||
-         std::pow(gap, static_cast<double>(above) / 20) >= roots[first + above] / roots[first];
+  return std::pow(gap, static_cast<double>(above) / 20) >= roots[first + above] / roots[first];
 }
 
 // How many of the sorted scores are left when those that stand apart are taken off the top. As in
@@ -54,19 +63,21 @@ bool is_valley(const std::vector<double>& roots, std::size_t first) {
 //
 // The tail is exponential in the root of the distance, which allows for heavy tails. Its mean is
 // measured between the median and the 90th percentile. Discrete scores rise in jumps, and one more
-// jump is no sign of anything, so the mean is no less than the largest of those. Nor is a step from
-// one tied level to another a valley.
+// jump is no sign of anything, so the mean is no less than the largest of those.
 std::size_t normal_count(const std::vector<double>& sorted, ScoreScale scale) {
   const std::size_t n = sorted.size();
   if (sorted[n / 10] == sorted[n * 3 / 4]) return n;  // too few differ to show a tail
   std::vector<double> roots(n);
   for (std::size_t i = 0; i < n; ++i) roots[i] = std::sqrt(distance_of(sorted[i], scale));
+  std::vector<std::size_t> levels(n);  // the number of different scores below each
+  for (std::size_t i = 1; i < n; ++i)
+    levels[i] = levels[i - 1] + (sorted[i] > sorted[i - 1] ? 1 : 0);
   double jump = 0;
   std::size_t searched = n / 10;
   for (auto rest = n - static_cast<std::size_t>(kMostApart * static_cast<double>(n)); rest < n;
        ++rest) {
     const auto last = static_cast<double>(rest - 1);
-    for (; static_cast<double>(searched + 1) <= 0.9 * last; ++searched) {
+    for (; static_cast<double>(searched + 1) <= 0.95 * last; ++searched) {
       jump = std::max(jump, roots[searched + 1] - roots[searched]);
     }
     const double mean =
@@ -74,10 +85,11 @@ std::size_t normal_count(const std::vector<double>& sorted, ScoreScale scale) {
     const double beyond = roots[rest] - at(roots, kTailStart * last);
     const double passing = (1 - kTailStart) * static_cast<double>(rest) + 1;
     const double accounted = passing * std::exp(-beyond / mean) / static_cast<double>(n - rest);
-    if (!(mean > 0 && accounted <= kFalseDiscoveryRate)) continue;
-    if (rest + 1 < n && roots[rest - 2] == roots[rest - 1] && roots[rest] == roots[rest + 1])
-      continue;
-    if (scale == ScoreScale::isolation || is_valley(roots, rest)) return rest;
+    const auto below = static_cast<std::size_t>(std::ceil(kTailStart * last));
+    if (mean > 0 && accounted <= kFalseDiscoveryRate && !are_more_levels(levels, rest) &&
+        (scale == ScoreScale::isolation || is_valley(roots, below, rest))) {
+      return rest;
+    }
   }
   return n;
 }
