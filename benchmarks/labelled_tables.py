@@ -1,4 +1,4 @@
-"""The labelled tables of accuracy.py. A suite maps each name to a call that gives X and y."""
+"""The labelled tables of the studies. A suite maps each name to a call that gives X and y."""
 
 from functools import partial
 

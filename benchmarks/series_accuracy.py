@@ -1,101 +1,89 @@
-"""Accuracy of the series detectors on TSB-AD-U and SKAB.
+"""The series detectors on TSB-AD-U, SKAB and NAB."""
 
-    python benchmarks/series_accuracy.py
-
-TSB-AD-U: fit on a file's training part, score the whole series, and take VUS-PR. Sorted by name,
-the 1st, 3rd, 5th... files are the half on which the methods were chosen.
-SKAB: fit on a file's first 400 rows, flag the rest, and pool the counts.
-"""
-
-import argparse
-import os
-from pathlib import Path
+import json
 
 import numpy as np
 import pandas as pd
 
 import isogrove as ig
 
-DATA = Path(os.environ.get("ISOGROVE_DATA", Path(__file__).parents[2] / "shared" / "data"))
-DETECTORS = ("SubsequenceDetector", "SeriesDetector")
 SKAB_TRAIN = 400
-# The files of each large family on the benchmark's evaluation list, which shares none with ours.
-# It has 45 more, of other families.
-LISTED = {"UCR": 69, "SMD": 33, "YAHOO": 30, "Exathlon": 30, "OPPORTUNITY": 27, "NAB": 23}
-LISTED |= {"WSD": 20, "SVDB": 18, "SMAP": 17, "IOPS": 15, "TODS": 13}
-UNLISTED = 45
+NAB_TRAIN_SHARE, NAB_MASK = 0.15, 50
 
 
-def random_scores(train, y):
-    return np.random.default_rng(0).random(len(y))
+def river_trees(train):
+    """A function that scores a value and then learns it."""
+    from river.anomaly import HalfSpaceTrees
+
+    model = HalfSpaceTrees(seed=0, limits={"y": (train.min(), train.max())})
+    return lambda value: (model.score_one({"y": value}), model.learn_one({"y": value}))[0]
 
 
-def scores_of(detector):
-    return lambda train, y: getattr(ig, detector)().fit(train).anomaly_score(y)
+def beyond_extremes(y):
+    before = np.append(y[0], y[:-1])
+    low, high = np.minimum.accumulate(before), np.maximum.accumulate(before)
+    return np.maximum(low - y, y - high) / np.where(high > low, high - low, 1)
 
 
-def flags_of(detector):
-    return lambda train, y: getattr(ig, detector)().fit(train).is_anomaly(y)
+PEERS = {
+    "Random scores": lambda train, y: np.random.default_rng(0).random(len(y)),
+    "Running extremes": lambda train, y: beyond_extremes(y.to_numpy()),
+    "River": lambda train, y: list(map(river_trees(train), y.tolist())),
+}
 
 
-def tsb_files(methods, data=DATA):
-    """VUS-PR of each file. `methods` maps a name to a function from (train, y) to scores."""
-    rows = {}
-    for number, path in enumerate(sorted((data / "tsb").glob("*.npz"))):
+def scores_of(method, train, y):
+    if method in PEERS:
+        return PEERS[method](train, y)
+    return getattr(ig, method)().fit(train).anomaly_score(y)
+
+
+def tsb(method, data):
+    """VUS-PR of each whole series, after a fit on its training part."""
+    for place, path in enumerate(sorted((data / "tsb").glob("*.npz"))):
         with np.load(path) as file:
             y, labels, train, buffer = (file[k] for k in ("values", "labels", "train", "buffer"))
-        key = path.stem.partition("_")[0], ("choosing", "reporting")[number % 2], path.stem
-        rows[key] = {
-            name: ig.evaluation.vus_pr(labels, method(y[:train], y), int(buffer))
-            for name, method in methods.items()
-        }
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis(["family", "half", "file"])
+        found = ig.evaluation.vus_pr(labels, scores_of(method, y[:train], y), int(buffer))
+        yield {"case": path.stem, "half": place % 2, "vus_pr": found}
 
 
-def tsb_table(files):
-    """The means of `tsb_files`: by family, by half, and with the evaluation list's weights."""
-    families = files.groupby("family").mean()
-    weights = families.index.map(LISTED).to_series(index=families.index)
-    weights = weights.fillna(UNLISTED / max(weights.isna().sum(), 1))
-    means = {f"The {half} half": part.mean() for half, part in files.groupby("half")}
-    means |= {"All files": files.mean(), "Mean of families": families.mean()}
-    means["Weighted as the evaluation list"] = weights @ families / weights.sum()
-    return pd.concat([families, pd.DataFrame(means).T])
-
-
-def skab_table(methods, data=DATA):
-    """F1, false alarms and misses. `methods` maps a name to a function from (train, y) to flags."""
-    labels, flags = [], {name: [] for name in methods}
+def skab(method, data):
+    """Fit on a file's first rows, flag the rest, and pool the counts."""
+    labels, flags = [], []
     for path in sorted((data / "skab").glob("*.csv.gz")):
         frame = pd.read_csv(path, sep=";", index_col="datetime", parse_dates=True)
         if "anomaly" in frame:
             sensors = frame.drop(columns=["anomaly", "changepoint"])
+            train, test = sensors[:SKAB_TRAIN], sensors[SKAB_TRAIN:]
             labels.append(frame["anomaly"][SKAB_TRAIN:])
-            for name, method in methods.items():
-                flags[name].append(method(sensors[:SKAB_TRAIN], sensors[SKAB_TRAIN:]))
-    rows = {}
-    for name, found in flags.items():
-        counts = ig.evaluation.confusion(np.concatenate(labels), np.concatenate(found))
-        rows[name] = {"F1": counts.f1, "False alarms": counts.fpr, "Missed": counts.fnr}
-    return pd.DataFrame(rows).T
+            if method == "Flag everything":
+                flags.append(np.ones(len(test), bool))
+            else:
+                flags.append(getattr(ig, method)().fit(train).is_anomaly(test))
+    if labels:
+        counts = ig.evaluation.confusion(np.concatenate(labels), np.concatenate(flags))
+        yield {"f1": counts.f1, "false_alarms": counts.fpr, "missed": counts.fnr}
 
 
-def main(arguments=None):
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--data", type=Path, default=DATA, help="holds the folders tsb and skab")
-    parser.add_argument("--detectors", nargs="+", choices=DETECTORS, default=DETECTORS)
-    parser.add_argument("--by-file", action="store_true", help="print each file's VUS-PR too")
-    options = parser.parse_args(arguments)
-    if not (options.data / "tsb").is_dir():
-        parser.error(f"no folder tsb in {options.data}; give --data or set ISOGROVE_DATA")
-    methods = {name: scores_of(name) for name in options.detectors}
-    files = tsb_files(methods | {"Random": random_scores}, options.data)
-    for table in [files] * options.by_file + [tsb_table(files)]:
-        print(table.round(3).to_string(), end="\n\n")
-    methods = {name: flags_of(name) for name in options.detectors}
-    methods["Flag everything"] = lambda train, y: np.ones(len(y), bool)
-    print(skab_table(methods, options.data).round(3).to_string())
+def windows_hit(scores, train, windows):
+    scores, alarms = np.array(scores, float), []
+    scores[:train] = -np.inf
+    for _ in range(2 * len(windows)):
+        alarms.append(scores.argmax())
+        scores[max(alarms[-1] - NAB_MASK, 0) : alarms[-1] + NAB_MASK + 1] = -np.inf
+    return sum(window[alarms].any() for window in windows)
 
 
-if __name__ == "__main__":
-    main()
+def nab(method, data):
+    """The labelled windows that the highest scores hit, and that the default flags do."""
+    for name, spans in json.loads((data / "nab" / "windows.json").read_text()).items():
+        y = pd.read_csv(data / "nab" / name, index_col=0, parse_dates=True)["value"]
+        windows = [(y.index >= start) & (y.index <= end) for start, end in spans]
+        n = int(NAB_TRAIN_SHARE * len(y))
+        row = {"case": name.removesuffix(".csv"), "windows": len(windows)}
+        row["hit"] = windows_hit(scores_of(method, y[:n], y), n, windows)
+        if method not in PEERS:
+            flags = getattr(ig, method)().fit(y[:n]).is_anomaly(y)[n:]
+            row["flagged"] = sum(flags[window[n:]].any() for window in windows)
+            row["false_alarms"] = flags[~np.any(windows, axis=0)[n:]].mean()
+        yield row

@@ -1,0 +1,2 @@
+from pathlib import Path
+RESULTS = Path(__file__).parents[1] / "docs" / "benchmarks" / "results"
