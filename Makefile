@@ -79,13 +79,12 @@ lint: .venv/with-dev
 	  --extra-arg=-idirafter$$(clang++ -print-resource-dir)/include
 
 bench: .venv/with-bench
-	mkdir -p build
-	$(BIN)/pytest benchmarks/bench_forest.py -m 'not large' --ratios build/ratios.json
-	$(BIN)/python benchmarks/chart.py build/ratios.json build/ratios.svg
+	$(BIN)/python benchmarks/speed.py forest auto --results build/speed
 
 bench-all: .venv/with-bench
-	mkdir -p build
-	$(BIN)/pytest benchmarks --ratios build/all-ratios.json
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/accuracy.py
+	$(BIN)/python benchmarks/publish.py
 
 wheel: .venv/with-dev
 	rm -rf dist wheelhouse build/clean

@@ -19,7 +19,7 @@ import pandas as pd
 import series_accuracy as series
 import simulated_accuracy as simulated
 import table_accuracy as tables
-from publish import RESULTS
+from text_tables import RESULTS
 from threadpoolctl import threadpool_limits
 
 DATA = Path(os.environ.get("ISOGROVE_DATA", Path(__file__).parents[2] / "shared" / "data"))

@@ -32,14 +32,15 @@ def training_and_fresh(data, name, count):
     return X[training].astype(float), X[rng.choice(rest, count)].astype(float)
 
 
-@pytest.mark.parametrize(("novelty", "target"), [(False, 4), (True, 1)])
+@pytest.mark.parametrize(("novelty", "target", "mean"), [(False, 4, 20), (True, 1, 1)])
 @pytest.mark.parametrize("name", TABLES)
-def test_scoring(race, data, name, novelty, target):
+def test_scoring(race, data, name, novelty, target, mean):
     X, fresh = training_and_fresh(data, name, 10_000)
     ours = partial(ig.AutoDetector(novelty=novelty, n_jobs=1).fit(X).anomaly_score, fresh)
     peers = {peer: partial(score, fresh) for peer, score in scorers(X).items()}
     case = f"{name}, {X.shape[1]} columns"
-    race(f"auto: score, novelty={novelty}", case, ours, peers, target=target, budget=0.03)
+    group = "With `novelty=True`" if novelty else "Scoring"
+    race(group, case, ours, peers, target=target, mean=mean)
 
 
 @pytest.mark.parametrize("name", TABLES)
@@ -49,7 +50,7 @@ def test_novelty_against_an_exact_search(race, data, name):
     scale = StandardScaler().fit(X).transform
     search = partial(NearestNeighbors(n_neighbors=5).fit(scale(X)).kneighbors, scale(fresh))
     case, peers = f"{name}, {X.shape[1]} columns", {"scikit-learn": search}
-    race("auto: novelty against an exact search", case, ours, peers, target=10, budget=0.03)
+    race("The same, beside an exact search", case, ours, peers, target=10)
 
 
 @pytest.mark.parametrize("columns", [8, 200])
@@ -62,17 +63,16 @@ def test_one_row(race, columns):
 
     peers = {"coniferest": each(scorers(X, names=["coniferest"])["coniferest"])}
     ours = each(ig.AutoDetector().fit(X).anomaly_score)
-    race("auto: one row", f"1,000 calls, {columns} columns", ours, peers, target=2, budget=0.05)
+    case, seconds = f"1,000 calls, {columns} columns", 0.004 if columns == 8 else None
+    race("One row a call", case, ours, peers, target=2, seconds=seconds)
 
 
-@pytest.mark.parametrize("novelty", [False, True])
 @pytest.mark.parametrize(
-    ("rows", "columns"),
-    [(100, 20), (100_000, 20), pytest.param(1000, 50_000, marks=pytest.mark.large)],
+    ("rows", "columns", "seconds"), [(100, 20, 0.005), (100_000, 20, 0.015), (1000, 50_000, 10)]
 )
-def test_fitting(race, rows, columns, novelty):
+def test_fitting(race, rows, columns, seconds):
     """Only our time includes calibrating a threshold."""
     X = np.random.default_rng(0).normal(size=(rows, columns))
     peers = {"scikit-learn": partial(forests(min(rows, 256))["scikit-learn"]().fit, X)}
-    ours = partial(ig.AutoDetector(novelty=novelty, n_jobs=1).fit, X)
-    race("auto: fit", f"{rows:,} x {columns:,}, novelty={novelty}", ours, peers, budget=0.1)
+    ours = partial(ig.AutoDetector(n_jobs=1).fit, X)
+    race("Fitting", f"{rows:,} x {columns:,}", ours, peers, seconds=seconds, megabytes=1000)

@@ -9,9 +9,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from forest_peers import forests, scorers
+from speed_tables import SIZES
+from workloads import numbers
+
+import isogrove as ig
 
 ROOT = Path(__file__).parents[1]
-SIZES = [100, 100_000, pytest.param(10_000_000, marks=pytest.mark.large)]
+MODELS = ["AutoDetector", "IsolationForest"]
 
 
 @pytest.fixture(scope="module")
@@ -40,27 +44,38 @@ def fit(library, X):
     return forest
 
 
-@pytest.mark.parametrize("columns", [3, 20, 200])
-def test_one_row(race, library, columns):
-    X = np.random.default_rng(0).normal(size=(1000, columns))
-    loop = partial(library.row_by_row, fit(library, X), *arguments(X))
-    assert 350 < loop() < 550
-    race("C one row", f"1,000 calls, {columns} columns", loop, budget=0.1)
+def load(library, detector, path):
+    detector.save(path)
+    model = c_void_p()
+    assert library.isogrove_load(bytes(path), byref(model)) == 0
+    return model
 
 
+@pytest.mark.parametrize("name", MODELS)
+def test_one_row(race, library, name, tmp_path):
+    X = numbers(1000)
+    detector = getattr(ig, name)().fit(X)
+    loop = partial(library.row_by_row, load(library, detector, tmp_path / "model"), *arguments(X))
+    assert loop() == pytest.approx(detector.anomaly_score(X).sum())
+    race("C, one row a call", f"1,000 calls, {name}", loop)
+
+
+@pytest.mark.parametrize("name", MODELS)
 @pytest.mark.parametrize("rows", SIZES)
-def test_score(race, library, rows):
-    X, out = np.random.default_rng(0).normal(size=(rows, 12)), np.empty(rows)
-    forest, scores = fit(library, X), c_void_p(out.ctypes.data)
-    score = partial(library.isogrove_score, forest, *arguments(X), 1, scores)
+def test_score(race, library, rows, name, tmp_path):
+    X, out = numbers(rows), np.empty(rows)
+    model = load(library, getattr(ig, name)().fit(X), tmp_path / "model")
+    score = partial(library.isogrove_score, model, *arguments(X), 1, c_void_p(out.ctypes.data))
     assert score() == 0
     peer = partial(scorers(X, min(256, rows), ["coniferest"])["coniferest"], X)
-    race("C score", f"{rows:,} x 12", score, {"coniferest": peer}, target=2, budget=0.1)
+    race(
+        name, "C, scoring", score, {"coniferest": peer} if rows < 10**6 else {}, target=2, rows=rows
+    )
 
 
-@pytest.mark.parametrize("rows", SIZES)
+@pytest.mark.parametrize("rows", SIZES[:2])
 def test_fit_and_calibrate(race, library, rows):
-    X = np.random.default_rng(0).normal(size=(rows, 12))
+    X = numbers(rows)
 
     def peer():
         forest = forests(min(256, rows))["coniferest"]().fit(X)
@@ -69,4 +84,4 @@ def test_fit_and_calibrate(race, library, rows):
     def ours():
         library.isogrove_free(fit(library, X))
 
-    race("C fit and threshold", f"{rows:,} x 12", ours, {"coniferest": peer}, target=2, budget=0.1)
+    race("C, fitting a forest", f"{rows:,} x 12", ours, {"coniferest": peer}, target=2)

@@ -6,6 +6,8 @@ import sys
 import numpy as np
 import polars as pl
 import pytest
+from speed_tables import SIZES
+from workloads import lanes, metric, payments
 
 ISOGROVE = ["-m", "isogrove"]
 PEER = """
@@ -36,7 +38,12 @@ _, status, usage = os.wait4(os.posix_spawn(sys.executable, sys.argv[1:], os.envi
 print(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
 sys.exit(status != 0)
 """
-TABLES = {"mixed": (7, 3), "numbers": (10, 0)}  # numbers and categories
+FEATURES = {
+    "With groups": (payments, "detect", "--by", "customer"),
+    "SubsequenceDetector": (metric, "series"),
+    "SeriesDetector": (metric, "series", "-m", "series"),
+    "Routes": (lanes, "tracks", "--routes"),
+}
 BLOCK = 1_000_000
 
 
@@ -52,13 +59,13 @@ class Command:
         self.peak = max(self.peak, int(done.stdout.split()[-1]) // 10**6)
 
 
-def simulated(path, rows, kind, seed=0):
+def simulated(path, rows, seed=0):
+    """Seven columns of numbers and three of categories."""
     rng = np.random.default_rng(seed)
-    numbers, categories = TABLES[kind]
     size = rows if path.suffix == ".parquet" else min(rows, BLOCK)
-    columns = {f"x{j}": rng.normal(100, 10, size).round(4) for j in range(numbers)}
+    columns = {f"x{j}": rng.normal(100, 10, size).round(4) for j in range(7)}
     words = pl.Series(["north", "south", "east", "west", "centre"])
-    for j in range(categories):
+    for j in range(3):
         columns[f"c{j}"] = words.gather(rng.choice(5, size, p=[0.4, 0.3, 0.2, 0.07, 0.03]))
     if path.suffix == ".parquet":
         pl.DataFrame(columns).write_parquet(path)
@@ -69,57 +76,58 @@ def simulated(path, rows, kind, seed=0):
     return path
 
 
-def large(*values):
-    return pytest.param(*values, marks=pytest.mark.large)
-
-
 @pytest.fixture
-def contest(race, tmp_path):
-    def run(job, rows, kind, suffix, method, with_peer=True, target=2):
-        ours, theirs, out = tmp_path / "ours", tmp_path / "theirs", tmp_path / f"out{suffix}"
-        source = simulated(tmp_path / f"in{suffix}", rows, kind)
-        command = Command(*ISOGROVE, "detect", source, "-m", method, "-o", out)
-        peer = Command("-c", PEER, job, source, theirs, out)
-        if job == "score":
-            train = simulated(tmp_path / "train.csv", 20_000, kind, seed=1)
-            Command(*ISOGROVE, "fit", train, "-m", method, "-o", ours)()
-            Command("-c", PEER, "detect", train, theirs, tmp_path / "trained.csv")()
-            command = Command(*ISOGROVE, "score", ours, source, "-o", out)
-        peers = {"pandas+scikit-learn": peer} if with_peer else None
-        case = f"{rows:,} {kind}{suffix}, {method}"
-        result = race(f"command line: {job}", case, command, peers, target=target, budget=2)
-        result |= {"memory": command.peak, "peer_memory": peer.peak}
-        source.unlink()
-        out.unlink()
-        return command.peak
+def contest(race):
+    def run(group, case, command, peer=None, **notes):
+        result = race(group, case, command, peer and {"pandas and scikit-learn": peer}, **notes)
+        result |= {"memory": command.peak} | ({"peer_memory": peer.peak} if peer else {})
 
     return run
 
 
-def test_help(race):
-    race("command line", "--help", Command(*ISOGROVE, "--help"))
+def file_type(rows):
+    return ".csv" if rows < BLOCK else ".parquet"
 
 
-@pytest.mark.parametrize("method", ["forest", "auto"])
-@pytest.mark.parametrize("rows", [100, 100_000])
-@pytest.mark.parametrize("job", ["score", "detect"])
-def test_small(contest, job, rows, method):
-    contest(job, rows, "mixed", ".csv", method)
+def test_help(contest):
+    contest("Command line", "--help", Command(*ISOGROVE, "--help"))
 
 
-@pytest.mark.parametrize("rows", [100_000, large(10_000_000)])
-def test_parquet(contest, rows):
-    contest("score", rows, "numbers", ".parquet", "forest")
+@pytest.mark.parametrize("rows", SIZES)
+@pytest.mark.parametrize("name", ["AutoDetector", "FeedbackDetector"])
+def test_detect(contest, tmp_path, name, rows):
+    source = simulated(tmp_path / f"in{file_type(rows)}", rows)
+    out, marks, peer = source.with_stem("out"), [], None
+    if name == "FeedbackDetector":
+        marks = ["--marks", tmp_path / "marks.csv"]
+        first = (pl.scan_csv if rows < BLOCK else pl.scan_parquet)(source).head(30).collect()
+        first.insert_column(0, pl.Series("anomaly_mark", ["anomaly", "normal"] * 15))
+        first.write_csv(marks[1])
+    elif rows < BLOCK:
+        peer = Command("-c", PEER, "detect", source, tmp_path / "model", out)
+    command = Command(*ISOGROVE, "detect", source, *marks, "-o", out)
+    contest(name, "command line", command, peer, target=2, rows=rows)
+
+
+@pytest.mark.parametrize("rows", SIZES)
+@pytest.mark.parametrize("name", FEATURES)
+def test_feature(contest, tmp_path, name, rows):
+    table, job, *options = FEATURES[name]
+    source = tmp_path / f"in{file_type(rows)}"
+    (pl.DataFrame.write_csv if rows < BLOCK else pl.DataFrame.write_parquet)(table(rows), source)
+    command = Command(*ISOGROVE, job, source, *options, "-o", source.with_stem("out"))
+    contest(name, "command line", command, rows=rows)
 
 
 @pytest.mark.large
+@pytest.mark.parametrize("rows", [100_000, 20_000_000])
 @pytest.mark.parametrize("method", ["forest", "auto"])
-@pytest.mark.parametrize("job", ["score", "detect"])
-def test_ten_million(contest, job, method):
-    # The peer's work is the same for both methods, and takes over a minute.
-    contest(job, 10_000_000, "mixed", ".csv", method, method == "forest", target=5)
-
-
-@pytest.mark.large
-def test_twenty_million_in_a_gigabyte(contest):
-    assert contest("score", 20_000_000, "mixed", ".csv", "forest", with_peer=False) < 1000
+def test_score_csv(contest, tmp_path, method, rows):
+    ours, theirs, out = tmp_path / "ours", tmp_path / "theirs", tmp_path / "out.csv"
+    source = simulated(tmp_path / "in.csv", rows)
+    train = simulated(tmp_path / "train.csv", 20_000, seed=1)
+    Command(*ISOGROVE, "fit", train, "-m", method, "-o", ours)()
+    Command("-c", PEER, "detect", train, theirs, out)()
+    command = Command(*ISOGROVE, "score", ours, source, "-o", out)
+    peer = Command("-c", PEER, "score", source, theirs, out)
+    contest("isogrove score", f"{rows:,}, {method}", command, peer, target=2, megabytes=1000)

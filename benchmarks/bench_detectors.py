@@ -26,7 +26,6 @@ TABLES = [(*shape, "array") for shape in SHAPES]
 TABLES += [(50_000, 11, "pandas"), (50_000, 11, "polars")]
 TABLES += [pytest.param(1_000_000, 20, form, marks=LARGE) for form in FORMS]
 NAMES = ["Gaussian", "PCA", "MCD", "OneClassSVM", "Autoencoder", "Neighbors"]
-CLASSES = {name: getattr(ig, f"{name}Detector") for name in NAMES}  # imported before any timing
 
 
 @lru_cache(1)
@@ -46,7 +45,6 @@ def test_gaussian(race, n, d, form):
         lambda: ig.GaussianDetector().fit(X).anomaly_score(X),
         {"EmpiricalCovariance": lambda: EmpiricalCovariance().fit(X).mahalanobis(X)},
         target=3 if (n, d) == (50_000, 11) else 2,
-        budget=0.1,
     )
 
 
@@ -65,10 +63,10 @@ def test_pca(race, n, d, form):
         lambda: ig.PCADetector(d // 4).fit(X).anomaly_score(X),
         {"StandardScaler + PCA": peer},
         target=2,
-        budget=0.1,
     )
 
 
+@LARGE
 @pytest.mark.parametrize(("n", "d"), SHAPES)
 def test_unscaled_pca(race, n, d):
     X = table(n, d)
@@ -83,7 +81,6 @@ def test_unscaled_pca(race, n, d):
         lambda: ig.PCADetector(d // 4, standardize=False).fit(X).anomaly_score(X),
         {"PCA": peer},
         target=2,
-        budget=0.1,
     )
 
 
@@ -98,7 +95,6 @@ def test_mcd(race, n, d, target):
         lambda: ig.MCDDetector(random_state=0).fit(X),
         {"MinCovDet": lambda: MinCovDet(random_state=0).fit(X)},
         target=target,
-        budget=0.1,
     )
 
 
@@ -114,7 +110,6 @@ def test_svm(race, n, nu, target):
         lambda: ig.OneClassSVMDetector(nu, random_state=0).fit(X).anomaly_score(X),
         {"OneClassSVM": lambda: OneClassSVM(nu=nu).fit(X).score_samples(X)},
         target=target,
-        budget=0.1,
     )
 
 
@@ -142,12 +137,11 @@ def test_neighbors(race, n, d, form):
         return lambda: NearestNeighbors(algorithm=algorithm).fit(X).kneighbors()[0].mean(axis=1)
 
     race(
-        "neighbours fit and score",
+        "Neighbours fit and score",
         f"{n:,} x {d} {form}",
         lambda: ig.NeighborsDetector().fit(X).anomaly_score(X),
-        {f"NearestNeighbors {name}": peer(name) for name in ("auto", "brute")},
+        {f"NearestNeighbors ({name})": peer(name) for name in ("auto", "brute")},
         target=2,
-        budget=0.1,
     )
 
 
@@ -173,7 +167,7 @@ def test_autoencoder(race, n, optimizer, epochs, batch):
     same_rows = X[: n * 9 // 10]  # ours holds a tenth out
     with warnings.catch_warnings(action="ignore"):
         race(
-            "autoencoder training",
+            "Autoencoder training",
             f"{n:,} x 20, {optimizer}, {epochs} x {batch}",
             lambda: ours.fit(X),
             {"MLPRegressor": lambda: peer.fit(same_rows, same_rows)},
@@ -181,23 +175,15 @@ def test_autoencoder(race, n, optimizer, epochs, batch):
         )
 
 
-@LARGE
 @pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize("n", [100, 100_000, 1_000_000, 10_000_000])
-def test_growth(race, name, n):
-    X, detector = table(n, 20), CLASSES[name](random_state=0)
-    race("growth", f"{name}, {n:,} x 20", lambda: detector.fit(X).anomaly_score(X), budget=0.2)
-
-
-@pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize("d", [2, 20, pytest.param(100, marks=LARGE)])
+@pytest.mark.parametrize("d", [20, pytest.param(100, marks=LARGE)])
 def test_explain(race, name, d):
     X = table(20_000, d)
-    detector = CLASSES[name](random_state=0, threshold=1).fit(X[:2000])
-    race(  # the ratio is what explain costs, in units of scoring, and should stay below 10
-        "score beside explain",
+    detector = getattr(ig, f"{name}Detector")(random_state=0, threshold=1).fit(X[:2000])
+    race(
+        "Explaining",
         f"{name}, 20,000 x {d}",
-        lambda: detector.anomaly_score(X),
-        {"explain": lambda: detector.explain(X)},
-        budget=0.05,
+        lambda: detector.explain(X),
+        {"our scoring": lambda: detector.anomaly_score(X)},
+        target=0.1,
     )

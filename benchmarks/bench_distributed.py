@@ -23,7 +23,7 @@ from isogrove import distributed
 CLUSTERS = runpy.run_path(Path(__file__).parents[1] / "tests" / "distributed" / "clusters.py")
 ROWS, WIDTH, PARTITION, SAMPLE = 50_000_000, 10, 1_000_000, 100_000
 NAMES = [f"x{j}" for j in range(WIDTH)]
-SIZES = [100, 100_000, pytest.param(10_000_000, marks=pytest.mark.large)]
+SIZES = [100, 500_000, pytest.param(10_000_000, marks=pytest.mark.large)]
 
 
 def uniform(rows):
@@ -86,7 +86,7 @@ def test_dask_score(race, client, forest, kind, rows):
     )
 
 
-@pytest.mark.parametrize("rows", [100, 100_000, 10_000_000])
+@pytest.mark.parametrize("rows", SIZES)
 @pytest.mark.parametrize("kind", ["array", "frame", "parquet"])
 def test_dask_fit(race, client, kind, rows, tmp_path):
     data = held_by_workers(rows, "array" if kind == "array" else "frame")
@@ -116,6 +116,7 @@ def test_dask_fit(race, client, kind, rows, tmp_path):
     )
 
 
+@pytest.mark.large
 @pytest.mark.parametrize("rows", SIZES)
 def test_dask_memory(client, forest, capsys, rows):
     """The most that a process allocates beyond the table, through Python and NumPy."""
@@ -146,7 +147,6 @@ def test_dask_overhead(race, client, forest, kind):
         lambda: distributed.score(forest, data).max().compute(),
         {"bare kernel": lambda: forest.anomaly_score(local).max()},
         threads=2,
-        budget=2,
     )
 
 

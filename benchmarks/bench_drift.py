@@ -13,6 +13,4 @@ def test_drift(race, rows, columns):
     train, X = rng.normal(size=(512, columns)), rng.normal(size=(rows, columns))
     forest = ig.IsolationForest(random_state=0).fit(train)
     peers = {"SciPy": lambda: (forest.is_anomaly(X), stats.ks_2samp(train, X, method="asymp"))}
-    race(
-        "drift", f"{rows:,} x {columns}", lambda: forest.drift(X).moved, peers, target=2, budget=0.2
-    )
+    race("Drift", f"{rows:,} x {columns}", lambda: forest.drift(X).moved, peers, target=2)

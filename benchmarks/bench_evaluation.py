@@ -13,7 +13,7 @@ from sklearn import metrics
 from isogrove import evaluation as ev
 from isogrove import plot
 
-SIZES = [100, 100_000, 10_000_000]
+SIZES = [100, 100_000, pytest.param(10_000_000, marks=pytest.mark.large)]
 PEERS = {
     "roc_curve": lambda y, score: metrics.roc_curve(y, score, drop_intermediate=False),
     "pr_curve": metrics.precision_recall_curve,
@@ -28,17 +28,14 @@ def simulate(rows, share=0.01):
     return y, rng.normal(size=rows) + y
 
 
-@pytest.mark.parametrize(
-    ("rows", "case"),
-    [(3_000_000, case) for case in ("array", "pandas", "polars", "balanced", "tied")]
-    + [(rows, "array") for rows in SIZES],
-)
+@pytest.mark.parametrize("rows", SIZES)
+@pytest.mark.parametrize("case", ["array", "pandas", "polars", "balanced", "tied"])
 def test_roc_auc(race, rows, case):
     y, score = simulate(rows, 0.5 if case == "balanced" else 0.01)
     wrap = {"pandas": pd.Series, "polars": pl.Series}.get(case, np.asarray)
     y, score = wrap(y), wrap(score.round(1) if case == "tied" else score)
     peers = {"scikit-learn": lambda: metrics.roc_auc_score(y, score)}
-    race("roc_auc", f"{rows:,} {case}", lambda: ev.roc_auc(y, score), peers, target=5, budget=0.2)
+    race("Measures", f"roc_auc, {rows:,} {case}", lambda: ev.roc_auc(y, score), peers, target=5)
 
 
 @pytest.mark.parametrize("rows", SIZES)
@@ -46,7 +43,7 @@ def test_roc_auc(race, rows, case):
 def test_curves(race, name, rows):
     y, score = simulate(rows)
     peers = {"scikit-learn": lambda: PEERS[name](y, score)}
-    race(name, f"{rows:,}", lambda: getattr(ev, name)(y, score), peers, target=2, budget=0.2)
+    race("Measures", f"{name}, {rows:,}", lambda: getattr(ev, name)(y, score), peers, target=2)
 
 
 @pytest.mark.parametrize("rows", SIZES)
@@ -54,14 +51,14 @@ def test_confusion(race, rows):
     y, score = simulate(rows)
     flagged = score > 2
     peers = {"scikit-learn": lambda: metrics.confusion_matrix(y, flagged)}
-    race("confusion", f"{rows:,}", lambda: ev.confusion(y, flagged), peers, target=2, budget=0.2)
+    race("Measures", f"confusion, {rows:,}", lambda: ev.confusion(y, flagged), peers, target=2)
 
 
 @pytest.mark.parametrize("rows", SIZES)
 def test_control_fdr(race, rows):
     p = stats.norm.sf(simulate(rows)[1])
     peers = {"SciPy": lambda: stats.false_discovery_control(p) <= 0.1}
-    race("control_fdr", f"{rows:,}", lambda: ev.control_fdr(p, 0.1), peers, target=2, budget=0.2)
+    race("Measures", f"control_fdr, {rows:,}", lambda: ev.control_fdr(p, 0.1), peers, target=2)
 
 
 def picture(draw):

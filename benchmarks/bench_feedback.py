@@ -7,9 +7,7 @@ from coniferest.aadforest import AADForest
 import isogrove as ig
 
 
-@pytest.mark.parametrize(
-    "rows", [1000, 10_000, 100_000, pytest.param(1_000_000, marks=pytest.mark.large)]
-)
+@pytest.mark.parametrize("rows", [1000, 10_000, 100_000, 1_000_000])
 def test_round(race, rows):
     X, labels = np.random.default_rng(0).normal(size=(rows, 20)), np.arange(30) % 2
     ours = ig.FeedbackDetector().fit(X).mark(X[:25], labels[:25])
@@ -20,9 +18,10 @@ def test_round(race, rows):
         return np.argsort(peer.score_samples(X))[:5]
 
     race(
-        "feedback: mark and suggest",
+        "Feedback: mark and suggest",
         f"{rows:,} x 20",
         lambda: ours.mark(X[25:30], labels[25:]).suggest(X, 5, exclude=range(30)),
-        {"coniferest AADForest": their_round},
+        {"AADForest": their_round},
         target=10,
+        seconds=0.5 if rows == 1_000_000 else None,
     )

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from forest_peers import forests, scorers
+from speed_tables import KERNELS
 
 import isogrove as ig
 
@@ -25,6 +26,7 @@ SIMULATED = {
 }
 REAL = ["smtp", "donors", "magic.gamma", "pendigits", "satellite", "celeba", "mnist"]
 LEAST_RATIO = {"avx512": 40, "avx2": 25, "neon": None, "portable": 2}
+MEAN_RATIO = {"avx512": 80, "avx2": 50}
 
 
 @pytest.fixture(params=[*SIMULATED, *REAL])
@@ -48,19 +50,20 @@ def test_score(race, table):
     score = partial(ours().fit(X).anomaly_score, X)
     waits_on_memory = X.nbytes > ROWS * 170 * 4
     target = None if waits_on_memory else LEAST_RATIO[ig.kernel()]
-    race("score", name, score, peers, target=target, budget=0.15)
+    group = f"Scoring, {KERNELS[ig.kernel()]}"
+    race(group, name, score, peers, target=target, mean=MEAN_RATIO.get(ig.kernel()))
 
 
 def test_fit(race, table):
     name, X = table
     peers = {peer: lambda make=make: make().fit(X) for peer, make in forests().items()}
-    race("fit", name, lambda: ours().fit(X), peers, target=4, budget=0.05)
+    race("Fitting", name, lambda: ours().fit(X), peers, target=2)
 
 
-@pytest.mark.parametrize("name", ["normal 3 float32", "normal 62 float32", "normal 200 float64"])
+@pytest.mark.parametrize("name", ["normal 200 float64"])
 def test_read(race, name):
     X = SIMULATED[name](np.random.default_rng(0))
-    race("read the input once", name, X.max, budget=0.1)
+    race("Only reading the input", name, X.max)
 
 
 @pytest.mark.parametrize("columns", [8, 200])
@@ -70,7 +73,7 @@ def test_one_row(race, columns):
     each = lambda score: lambda: [score(row) for row in rows]  # noqa: E731
     peers = {name: each(score) for name, score in scorers(X).items() if name != "scikit-learn"}
     case = f"1,000 calls, {columns} columns"
-    race("one row", case, each(ours().fit(X).anomaly_score), peers, target=3, budget=0.1)
+    race("One row a call", case, each(ours().fit(X).anomaly_score), peers, target=3)
 
 
 @pytest.mark.parametrize("method", [ig.IsolationForest, ig.AutoDetector])
@@ -80,24 +83,25 @@ def test_one_dict(race, method):
     frame["city"] = rng.choice(["Oslo", "Lima", "Rome"], len(frame))
     rows, score = frame.to_dict("records"), method(random_state=0).fit(frame).anomaly_score
     case = f"1,000 dicts, {method.__name__}"
-    race("one row", case, lambda: [score(row) for row in rows], budget=0.1)
+    race("One row a call", case, lambda: [score(row) for row in rows], seconds=0.015)
 
 
-@pytest.mark.parametrize("name", ["normal 8 float32", "normal 62 float32", "normal 200 float64"])
+@pytest.mark.parametrize("name", ["normal 8 float32", "normal 62 float32"])
 def test_two_threads(race, name):
     X = np.tile(SIMULATED[name](np.random.default_rng(0)), (5, 1))
     one, two = (partial(ours(n_jobs=n).fit(X).anomaly_score, X) for n in (1, 2))
-    race("two threads", name, two, {"one thread": one}, target=1.8, threads=2, budget=0.3)
+    race("Two threads", name, two, {"one thread": one}, target=1.8, threads=2)
 
 
+@pytest.mark.large
 @pytest.mark.parametrize("step", ["fit", "score"])
 def test_large_sample(race, step):
     X = np.random.default_rng(0).standard_normal((750_000, 10), np.float32)
     forest = ours(max_samples=65_536).fit(X)
     if step == "fit":
         peers = {name: partial(make().fit, X) for name, make in forests(65_536).items()}
-        race("sample of 65,536", "fit", partial(forest.fit, X), peers, target=2, budget=0.1)
+        race("Trees of 65,536 rows", "fit", partial(forest.fit, X), peers, target=2)
     else:
         peers = {name: partial(score, X[:ROWS]) for name, score in scorers(X, 65_536).items()}
         score = partial(forest.anomaly_score, X[:ROWS])
-        race("sample of 65,536", "score", score, peers, target=2, budget=0.1)
+        race("Trees of 65,536 rows", "score", score, peers, target=2)

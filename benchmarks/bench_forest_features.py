@@ -28,7 +28,7 @@ def simulate(rows, columns):
     return np.tile(X, (rows // len(X), 1))
 
 
-@pytest.mark.parametrize(("rows", "columns"), [(100, 20), (1000, 5), (1000, 20), (1000, 100)])
+@pytest.mark.parametrize(("rows", "columns"), [(100, 5), (100, 20), (100, 100)])
 def test_explain_beside_shap(race, rows, columns):
     shap = pytest.importorskip("shap")
     train, X = simulate(5000, columns), simulate(rows, columns)
@@ -36,7 +36,7 @@ def test_explain_beside_shap(race, rows, columns):
     explainer = shap.TreeExplainer(IsolationForest(random_state=0).fit(train))
     peers = {"SHAP": lambda: explainer.shap_values(X, check_additivity=False)}
     race(
-        "explain", f"{rows:,} x {columns}", lambda: forest.explain(X), peers, target=20, budget=0.1
+        "Forest explanations", f"{rows:,} x {columns}", lambda: forest.explain(X), peers, target=20
     )
 
 
@@ -57,14 +57,12 @@ def test_explain_beside_scoring(race, rows, columns, form, split):
     X = FORMS[form](simulate(rows, columns))
     case, peers = (
         f"{rows:,} x {columns} {form} {split}",
-        {"scoring": lambda: forest.anomaly_score(X)},
+        {"our scoring": lambda: forest.anomaly_score(X)},
     )
-    race("explain / score", case, lambda: forest.explain(X), peers, target=0.1, budget=0.1)
+    race("The same, beside scoring", case, lambda: forest.explain(X), peers, target=0.1)
 
 
-@pytest.mark.parametrize(
-    ("rows", "columns"), [(100, 8), (100_000, 3), (100_000, 20), (100_000, 100)]
-)
+@pytest.mark.parametrize(("rows", "columns"), [(100, 8), (20_000, 3), (20_000, 100)])
 def test_oblique_scoring(race, rows, columns):
     pytest.importorskip("isotree")
     train, X = simulate(5000, columns), simulate(rows, columns)
@@ -73,7 +71,7 @@ def test_oblique_scoring(race, rows, columns):
         isotree_oblique(train),
     )
     case, peers = f"{rows:,} x {columns}", {"isotree": lambda: peer.predict(X)}
-    race("oblique score", case, lambda: forest.anomaly_score(X), peers, target=10, budget=0.1)
+    race("Oblique scoring", case, lambda: forest.anomaly_score(X), peers, target=10)
 
 
 @pytest.mark.parametrize("columns", [3, 100])
@@ -81,13 +79,13 @@ def test_oblique_fit(race, columns):
     pytest.importorskip("isotree")
     X, forest = simulate(100_000, columns), ig.IsolationForest(split="oblique", threshold=0.6)
     peers = {"isotree": lambda: isotree_oblique(X)}
-    race("oblique fit", f"100,000 x {columns}", lambda: forest.fit(X), peers, target=2, budget=0.1)
+    race("Oblique fitting", f"100,000 x {columns}", lambda: forest.fit(X), peers, target=2)
 
 
 @pytest.mark.parametrize(
     ("rows", "columns", "form"),
-    [(100_000, columns, "array") for columns in (3, 10, 20, 100)]
-    + [(100_000, 10, form) for form in ("pandas", "polars", "sparse")]
+    [(20_000, columns, "array") for columns in (3, 20, 100)]
+    + [(20_000, 10, form) for form in ("pandas", "polars", "sparse")]
     + [(100, 10, "array")],
 )
 def test_imported_scoring(race, rows, columns, form):
@@ -95,10 +93,10 @@ def test_imported_scoring(race, rows, columns, form):
     forest, X = ig.IsolationForest.from_sklearn(source), FORMS[form](simulate(rows, columns))
     case, peers = f"{rows:,} x {columns} {form}", {"scikit-learn": lambda: source.score_samples(X)}
     target = 20 if columns <= 20 else 2
-    race("from_sklearn", case, lambda: forest.score_samples(X), peers, target=target, budget=0.1)
+    race("Imported forests", case, lambda: forest.score_samples(X), peers, target=target)
 
 
-@pytest.mark.parametrize("step", ["export", "run"])
+@pytest.mark.parametrize("step", [pytest.param("export", marks=pytest.mark.large), "run"])
 def test_onnx(race, step):
     skl2onnx, onnxruntime = map(pytest.importorskip, ("skl2onnx", "onnxruntime"))
     X = simulate(20_000, 10).astype(np.float32)
@@ -115,25 +113,19 @@ def test_onnx(race, step):
         lambda: skl2onnx.to_onnx(source, X[:1], target_opset={"": 17, "ai.onnx.ml": 3}),
     ]
     ours, theirs = calls if step == "export" else (runner(export()) for export in calls)
-    race("to_onnx", step, ours, {"skl2onnx": theirs}, target=2, budget=0.1)
+    race("ONNX", step, ours, {"skl2onnx": theirs}, target=2)
 
 
 @pytest.mark.parametrize(
     ("rows", "columns", "batch"),
-    [
-        (100_000, 3, 1000),
-        (100_000, 10, 1000),
-        (100_000, 50, 1000),
-        (100_000, 10, 100),
-        (30_000, 10, 1),
-    ],
+    [(20_000, 3, 1000), (20_000, 50, 1000), (20_000, 10, 100), (10_000, 10, 1)],
 )
 def test_stream(race, rows, columns, batch):
     pytest.importorskip("river")
     X = simulate(rows, columns)
     case, peers = f"{rows:,} x {columns}, batches of {batch:,}", {"River": river_stream(X)}
     target = 20 if batch == 1000 else 2
-    race("stream", case, lambda: our_stream(X, batch=batch), peers, target=target, budget=0.1)
+    race("Streams", case, lambda: our_stream(X, batch=batch), peers, target=target)
 
 
 @pytest.mark.large
@@ -147,4 +139,4 @@ def test_growth(race, work, rows):
     else:
         forest = ig.IsolationForest(split="oblique" if work == "oblique" else "axis").fit(train)
     call = {"explain": forest.explain, "stream": our_stream}.get(work, forest.anomaly_score)
-    race("forest growth", f"{work}, {rows:,} x 8", lambda: call(X), budget=0.1)
+    race("forest growth", f"{work}, {rows:,} x 8", lambda: call(X))

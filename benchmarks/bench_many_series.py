@@ -25,7 +25,7 @@ def test_the_next_minutes_of_many_hosts(race, count):
     alone = {key: ig.SeriesDetector().fit(rows) for key, rows in _groups(table[: 200 * count])}
     later = table[200 * count :]
     race(
-        "many series",
+        "Many series",
         f"update {count:,} hosts by 10 points",
         lambda: detector.update(later),
         {"a loop over groups": lambda: [alone[key].update(rows) for key, rows in _groups(later)]},
@@ -39,4 +39,4 @@ def _groups(table):
 def test_episodes(race):
     y = np.random.default_rng(0).normal(size=200_000)
     detector = ig.SeriesDetector().fit(y[:2000])
-    race("many series", "episodes of 200,000 points", lambda: detector.episodes(y))
+    race("Episodes", "200,000 points", lambda: detector.episodes(y))

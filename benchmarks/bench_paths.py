@@ -1,15 +1,15 @@
-"""Each tabular detector, with its defaults, through each interface and at each size.
+"""Each detector, with its defaults, on an array and a frame of each size: fit, then score.
 
-The rows are simulated. A peer does the same job: it fits, and scores up to 20,000 rows to find a
-threshold. Where a peer would take minutes, ours is timed alone.
+A peer does the same job: it fits, and scores up to 20,000 rows to find a threshold. Where a peer
+would take many seconds, ours is timed alone.
 """
 
 import warnings
-from functools import cache, partial
+from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from forest_peers import forests
 from scipy import sparse
@@ -23,25 +23,12 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import OneClassSVM
+from speed_tables import SIZES
+from workloads import lanes, metric, numbers, payments
 
 import isogrove as ig
 
-COLUMNS = 12
-NAMES = [f"x{j}" for j in range(COLUMNS)]
-FORMS = {
-    "array": np.asarray,
-    "pandas": lambda X: pd.DataFrame(X, columns=NAMES),
-    "Polars": lambda X: pl.DataFrame(X, schema=NAMES),
-}
-SIZES = [100, 100_000, pytest.param(10_000_000, marks=pytest.mark.large)]
-
-
-@cache
-def simulate(rows):
-    rng = np.random.default_rng(1)
-    X = rng.normal(size=(rows, 4)) @ rng.normal(size=(4, COLUMNS))
-    X += rng.standard_normal(X.shape, np.float32)
-    return X
+FORMS = {"array": np.asarray, "frame": lambda X: pd.DataFrame(X, copy=False).add_prefix("x")}
 
 
 def forest(name, X):
@@ -80,21 +67,29 @@ def neighbours(X):
 
 
 network = partial(MLPRegressor, hidden_layer_sizes=(32, 8, 32), early_stopping=True, max_iter=100)
-# For each detector: its peer, the call that fits it and returns its scorer, and its most rows.
+# For each detector: its peer, and the call that fits that and returns its scorer.
 PEERS = {
-    "IsolationForest": ("coniferest", coniferest, 10**7),
-    "GaussianDetector": (
-        "Emp. covariance",
-        lambda X: EmpiricalCovariance().fit(X).mahalanobis,
-        10**7,
-    ),
-    "PCADetector": ("PCA", partial(rebuilt, partial(PCA, 4)), 10**7),
-    "MCDDetector": ("MinCovDet", lambda X: MinCovDet().fit(X[:5000]).mahalanobis, 10**7),
-    "OneClassSVMDetector": ("SVM or Nystroem", svm, 10**5),
-    "AutoencoderDetector": ("MLPRegressor", partial(rebuilt, network), 10**5),
-    "NeighborsDetector": ("NearestNeighbors", neighbours, 10**5),
-    "AutoDetector": ("coniferest", coniferest, 10**7),
+    "AutoDetector": ("coniferest", coniferest),
+    "IsolationForest": ("coniferest", coniferest),
+    "GaussianDetector": ("scikit-learn", lambda X: EmpiricalCovariance().fit(X).mahalanobis),
+    "PCADetector": ("scikit-learn", partial(rebuilt, partial(PCA, 4))),
+    "MCDDetector": ("scikit-learn", lambda X: MinCovDet().fit(X[:5000]).mahalanobis),
+    "OneClassSVMDetector": ("scikit-learn", svm),
+    "AutoencoderDetector": ("scikit-learn", partial(rebuilt, network)),
+    "NeighborsDetector": ("scikit-learn", neighbours),
 }
+SERIES_LIMITS = {
+    "SubsequenceDetector": {"seconds": 5, "megabytes": 1000},
+    "SeriesDetector": {"seconds": 10},
+}
+SLOW_PEERS = {"AutoencoderDetector", "NeighborsDetector"}
+
+
+def detector_cases():
+    for rows, name, form in product(SIZES, PEERS, FORMS):
+        slow = rows == SIZES[-1] and name not in ("GaussianDetector", "PCADetector")
+        published = PEERS[name][0] == "coniferest" or (form == "array" and not slow)
+        yield pytest.param(rows, name, form, marks=() if published else pytest.mark.large)
 
 
 def with_threshold(fit, X):
@@ -104,26 +99,56 @@ def with_threshold(fit, X):
     return score
 
 
-@pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("name", PEERS)
-@pytest.mark.parametrize("rows", SIZES)
-def test_fit_and_score(race, rows, name, form):
-    X = FORMS[form](simulate(rows))
-    peer, fit, most = PEERS[name]
+@pytest.mark.parametrize(("rows", "name", "form"), list(detector_cases()))
+def test_detector(race, rows, name, form):
+    X, (peer, fit) = FORMS[form](numbers(rows)), PEERS[name]
+    most = SIZES[0 if name in SLOW_PEERS else 1]
     peers = {peer: lambda: with_threshold(fit, X)(X)} if rows <= most else {}
-    ours = lambda: getattr(ig, name)().fit(X).anomaly_score(X)  # noqa: E731
-    race(f"{name} fit and score", f"{rows:,} {form}", ours, peers, target=2, budget=0.05)
+    race(
+        name, form, lambda: getattr(ig, name)().fit(X).anomaly_score(X), peers, target=2, rows=rows
+    )
 
 
-@pytest.mark.parametrize("name", PEERS)
-def test_short_table_without_cross_fitting(race, name):
-    """The cut is a quantile of the training scores, as the peer's is."""
-    X, (peer, fit, _) = simulate(100), PEERS[name]
-    peers = {peer: lambda: with_threshold(fit, X)(X)}
-    ours = lambda: getattr(ig, name)(contamination=0.01).fit(X).anomaly_score(X)  # noqa: E731
-    race(f"{name} fit and score", "100 array, contamination", ours, peers, target=2, budget=0.1)
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("rows", SIZES)
+def test_feedback(race, rows, form):
+    X = FORMS[form](numbers(rows))
+
+    def ours():
+        return ig.FeedbackDetector().fit(X).mark(X[:30], np.arange(30) % 2).anomaly_score(X)
+
+    race("FeedbackDetector", form, ours, rows=rows)
 
 
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("rows", SIZES)
+def test_groups(race, rows, form):
+    X, by = payments(rows).to_pandas(), "customer"
+    if form == "array":
+        X, by = X.to_numpy(), 0
+    race("With groups", form, lambda: ig.AutoDetector(by=by).fit(X).anomaly_score(X), rows=rows)
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("rows", SIZES)
+@pytest.mark.parametrize("name", SERIES_LIMITS)
+def test_series(race, name, rows, form):
+    y = metric(rows).to_pandas().set_index("when")
+    y = y["value"].to_numpy() if form == "array" else y
+    train = y[: max(50, min(rows // 4, 100_000))]
+    limits = SERIES_LIMITS[name] if rows == SIZES[-1] else {}
+    race(name, form, lambda: getattr(ig, name)().fit(train).anomaly_score(y), rows=rows, **limits)
+
+
+@pytest.mark.parametrize("rows", SIZES)
+def test_routes(race, rows):
+    """The limit is 10 s for 100,000 tracks."""
+    table, detector = lanes(rows).to_pandas(), ig.TrackDetector(routes=True)
+    ours = lambda: detector.fit_judge(ig.tracks.from_frame(table))  # noqa: E731
+    race("Routes", "frame", ours, rows=rows, seconds=max(10, table["id"].nunique() / 10_000))
+
+
+@pytest.mark.large
 @pytest.mark.parametrize("columns", [100, 10_000])
 @pytest.mark.parametrize("rows", SIZES)
 def test_sparse_forest(race, rows, columns):
@@ -138,4 +163,4 @@ def test_sparse_forest(race, rows, columns):
     }
     ours = lambda: ig.IsolationForest().fit(X).anomaly_score(X)  # noqa: E731
     case = f"{rows:,} x {columns:,} sparse"
-    race("IsolationForest fit and score", case, ours, peers, target=2, budget=0.05)
+    race("Sparse forest", case, ours, peers, target=2)

@@ -1,13 +1,9 @@
 """SubsequenceDetector's speed, fit and score, beside STUMPY's matrix profile."""
 
-import numpy as np
 import pytest
+from workloads import metric
 
 import isogrove as ig
-
-
-def simulated(n):
-    return np.sin(2 * np.pi * np.arange(n) / 100) + np.random.default_rng(0).normal(0, 0.1, n)
 
 
 def fit_and_score(y):
@@ -16,13 +12,14 @@ def fit_and_score(y):
 
 def test_beside_a_matrix_profile(race):
     stumpy, numba = pytest.importorskip("stumpy"), pytest.importorskip("numba")
-    y = simulated(20_000)
+    y = metric(20_000)["value"].to_numpy(writable=True)
     numba.set_num_threads(1)
     stumpy.stump(y[:500], 100)  # compiles it
     peers = {"STUMPY": lambda: stumpy.stump(y, 100)}
-    race("Recorded series", "20,000 points", fit_and_score(y), peers, target=10)
+    race("SubsequenceDetector", "20,000 points", fit_and_score(y), peers, target=10)
 
 
-@pytest.mark.parametrize("n", [1000, 1_000_000, pytest.param(10_000_000, marks=pytest.mark.large)])
+@pytest.mark.parametrize("n", [1_000_000, pytest.param(10_000_000, marks=pytest.mark.large)])
 def test_by_length(race, n):
-    race("Recorded series", f"{n:,} points", fit_and_score(simulated(n)))
+    ours = fit_and_score(metric(n)["value"].to_numpy())
+    race("SubsequenceDetector", f"{n:,} points", ours, seconds=n / 2e6, megabytes=1000)

@@ -66,7 +66,7 @@ def isotree_forest(seed=0):
 @pytest.mark.parametrize(
     ("n_rows", "width"),
     [
-        *[(n, 10) for n in (100, 1000, 100_000)],
+        *[(n, 10) for n in (100, 100_000)],
         *[(n, 200) for n in (100, 20_000)],
         pytest.param(10_000_000, 10, marks=pytest.mark.large),
     ],
@@ -86,12 +86,11 @@ def frame_against_array(race, library, kind, source):
     frame, array = LIBRARIES[library](source), np.ascontiguousarray(source.astype(float))
     named, unnamed = (ig.IsolationForest(random_state=0, n_jobs=1).fit(X) for X in (frame, array))
     race(
-        "numeric frame",
+        "A numeric frame",
         f"{library} {len(array)} x {array.shape[1]} {kind}",
         lambda: named.anomaly_score(frame),
-        {"own array": lambda: unnamed.anomaly_score(array)},
+        {"our array": lambda: unnamed.anomaly_score(array)},
         target=0.67,
-        budget=0.1,
     )
 
 
@@ -100,12 +99,13 @@ def million():
     return text_frame(1_000_000)
 
 
+@pytest.mark.large
 @pytest.mark.parametrize("library", TEXT_LIBRARIES)
 @pytest.mark.parametrize("step", ["fit", "anomaly_score"])
 def test_million_rows_of_text(race, million, library, step):
     frame = TEXT_LIBRARIES[library](million)
     forest = ig.IsolationForest(random_state=0, n_jobs=1).fit(frame)
-    race("1M x 10 text", f"{library} {step}", partial(getattr(forest, step), frame), budget=0.3)
+    race("1M x 10 text", f"{library} {step}", partial(getattr(forest, step), frame))
 
 
 @pytest.mark.large
@@ -138,19 +138,19 @@ def test_text_against_peers(race, n_rows, step):
         )
     peers = {"scikit-learn": partial(calls[1], frame), "isotree": partial(calls[2], objects)}
     case = f"{step} {n_rows} x 15"
-    race("mixed frame", case, partial(calls[0], frame), peers, target=2, budget=0.2)
+    race("A frame with text", case, partial(calls[0], frame), peers, target=2)
 
 
 def test_sparse(race):
     X = sparse.random(50_000, 5000, density=0.002, format="csr", rng=np.random.default_rng(0))
     ours, theirs = ig.IsolationForest(n_jobs=1).fit(X), ensemble.IsolationForest().fit(X)
     peers = {"scikit-learn": lambda: theirs.score_samples(X)}
-    race("sparse", "score 50000 x 5000", lambda: ours.anomaly_score(X), peers, target=2)
+    race("A sparse matrix", "score 50000 x 5000", lambda: ours.anomaly_score(X), peers, target=2)
 
 
-@pytest.mark.parametrize("n_rows", [100, 100_000, 1_000_000])
-@pytest.mark.parametrize("method", ["anomaly_score", "explain", "reasons"])
-def test_reasons(race, n_rows, method):
+@pytest.mark.parametrize("n_rows", [100, 100_000])
+def test_reasons(race, n_rows):
     frame = numeric_frame(n_rows, 8, True).join(text_frame(n_rows).iloc[:, 2:4])
     forest = ig.IsolationForest(random_state=0, n_jobs=1).fit(frame)
-    race("reasons", f"{method} {n_rows} x 10", partial(getattr(forest, method), frame), budget=0.1)
+    peers = {"our scoring": partial(forest.anomaly_score, frame)}
+    race("A reason for every row", f"{n_rows} x 10", partial(forest.reasons, frame), peers)

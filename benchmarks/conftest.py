@@ -2,26 +2,32 @@
 
 import ctypes
 import json
+import os
 import re
 import runpy
-import statistics
 import sys
 import time
-from itertools import groupby
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+from cpuinfo import get_cpu_info
+from speed_tables import folded
 from threadpoolctl import threadpool_limits
 
 import isogrove as ig
 
 KERNEL = ig.kernel()  # loads the core, whose threads threadpoolctl cannot limit before that
-RESULTS = []
+LOADED = [getattr(ig, name) for name in ig.__all__]  # so that no first call pays for an import
+LIBRARIES = ["numpy", "pandas", "polars", "scikit-learn", "coniferest", "isotree", "river"]
+ONCE = 0.5  # seconds; a call that takes longer is not repeated
+RUN = {"finished": False, "failed": [], "cases": []}
 data = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "conftest.py"))["data"]
 
 
 def pytest_addoption(parser):
-    parser.addoption("--ratios", help="write the table of ratios to this JSON file")
+    parser.addoption("--results", type=Path, help="write the results to this JSON file")
+    parser.addoption("--budget", type=float, default=0.2, help="seconds for repeats of one call")
 
 
 def best_time(call, budget):
@@ -37,10 +43,10 @@ def best_time(call, budget):
 def first_call(call):
     """The time of one call, and the MB by which it raised resident memory (Linux only)."""
     if sys.platform != "linux":
-        return best_time(call, 0), float("nan")
+        return best_time(call, 0), 0
 
     def high_mark():
-        return int(re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1e3
+        return int(re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[1]) // 1000
 
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
@@ -49,49 +55,56 @@ def first_call(call):
 
 
 @pytest.fixture
-def race(benchmark):
-    """Time `ours` beside `peers` (name: call), and record the ratio to the fastest of them."""
+def race(benchmark, pytestconfig):
+    """Time `ours` beside `peers` (name: call), and record the fastest of them.
 
-    def run(group, case, ours, peers=None, *, target=None, threads=1, budget=0.5):
-        theirs, memory = {}, {}
+    The targets are `target`, the least ratio; `mean`, the least geometric mean of the group's
+    ratios; `seconds`; and `megabytes`. A case with `rows` goes in the table of interfaces by size.
+    """
+    budget = pytestconfig.getoption("--budget")
+
+    def run(group, case, ours, peers=None, *, threads=1, **notes):
+        theirs = []
         with threadpool_limits(threads):
-            first, own_memory = first_call(ours)
-            benchmark.group = group
-            benchmark.pedantic(ours, rounds=max(1, min(2000, int(budget / first))))
+            took, memory = first_call(ours)
+            if took < ONCE:
+                benchmark.group = group
+                benchmark.pedantic(ours, rounds=max(1, min(2000, int(budget / took))))
+                took = min(took, benchmark.stats["min"])
             for name, call in (peers or {}).items():
-                theirs[name], memory[name] = first_call(call)
-                if theirs[name] < 4 * budget:
-                    theirs[name] = min(theirs[name], best_time(call, budget))
-        result = {"group": group, "case": case, "ours": min(first, benchmark.stats["min"])}
-        result |= {"memory": own_memory, "peers": theirs, "target": target, "kernel": KERNEL}
+                first, used = first_call(call)
+                best = min(first, best_time(call, budget)) if first < ONCE else first
+                theirs.append((best, name, used))
+        result = {"group": group, "case": case, "time": float(f"{took:.4g}"), "memory": memory}
         if theirs:
-            peer = min(theirs, key=theirs.get)
-            result |= {"peer": peer, "peer_memory": memory[peer]}
-            result["ratio"] = theirs[peer] / result["ours"]
-        benchmark.extra_info.update(result)
-        RESULTS.append(result)
+            best, name, used = min(theirs)
+            result |= {"peer": name, "ratio": float(f"{best / took:.4g}"), "peer_memory": used}
+        result |= {name: value for name, value in notes.items() if value is not None}
+        RUN["cases"].append(result)
         return result
 
-    return run
+    yield run
+    save(pytestconfig)  # after each case, so that a run which is stopped keeps what it has
 
 
-def describe(row):
-    line = f"  {row['case']:<36}{row['ours'] * 1e3:>11.4f} ms{row['memory']:>6.0f} MB"
-    if "ratio" in row:
-        line += f"  {row['peer']:<20}{row['peers'][row['peer']] * 1e3:>11.4f} ms"
-        line += f"{row['peer_memory']:>6.0f} MB{row['ratio']:>8.1f}x"
-        if row["target"]:
-            line += f"  target {row['target']}x{' MISSED' * (row['ratio'] < row['target'])}"
-    return line
+def save(config):
+    if (path := config.getoption("--results")) and RUN["cases"]:
+        if "cpu" not in RUN:
+            cpu = get_cpu_info()
+            RUN["cpu"] = f"{cpu['brand_raw']} (family {cpu.get('family')}), {os.cpu_count()} cores"
+            RUN["kernel"], RUN["versions"] = KERNEL, {name: version(name) for name in LIBRARIES}
+        draft = path.with_suffix(".draft")
+        draft.write_text(json.dumps(RUN).replace('{"group"', '\n{"group"').replace(" \n", "\n"))
+        draft.replace(path)
 
 
-def pytest_terminal_summary(terminalreporter, config):
+def pytest_runtest_logreport(report):
+    if report.failed:
+        RUN["failed"].append(report.nodeid.partition("::")[2])
+
+
+def pytest_terminal_summary(terminalreporter, exitstatus, config):
+    RUN["finished"] = exitstatus != pytest.ExitCode.INTERRUPTED
+    save(config)
     terminalreporter.section(f"isogrove ({KERNEL}) against the fastest peer")
-    RESULTS.sort(key=lambda row: row["group"])
-    for group, members in groupby(RESULTS, lambda row: row["group"]):
-        rows = list(members)
-        ratios = [row["ratio"] for row in rows if "ratio" in row]
-        mean = f": geometric mean {statistics.geometric_mean(ratios):.1f}x" if ratios else ""
-        terminalreporter.line("\n".join([group + mean, *map(describe, rows)]))
-    if path := config.getoption("--ratios"):
-        Path(path).write_text(json.dumps(RESULTS, indent=1))
+    terminalreporter.line(folded(RUN["cases"], fold=False))
