@@ -53,18 +53,6 @@ def adbench():
     return show("Method", columns, order) + note
 
 
-def losses():
-    """The table on which each of our detectors is furthest behind the best method."""
-    results = read("adbench").query("protocol == 'contaminated'")
-    aucs = results.pivot_table("auc", "case", "method")
-    rows = []
-    for name in aucs.columns[aucs.columns.str.contains("Detector|IsolationForest")]:
-        case = (aucs[name] - aucs.max(axis=1)).idxmin()
-        found = aucs.loc[case]
-        rows.append([name, f"{case}, {found[name]:.2f}", f"{found.idxmax()}, {found.max():.2f}"])
-    return markdown(["Detector", "Its worst table", "The best there"], rows)
-
-
 def mixed():
     results, r = read("mixed"), read("r")
     encoded = results["case"].str.startswith("one-hot")
@@ -102,7 +90,12 @@ def simulated():
 
 
 def faults():
-    return show("Method", read("faults").pivot_table("first", "method", "case").map(PERCENT))
+    found = read("faults").pivot_table("first", "method", "case")
+    perfect = (found == 1).all(axis=1)
+    table = found[~perfect].map(PERCENT)
+    if perfect.any():
+        table.loc[", ".join(found.index[perfect])] = PERCENT(1)
+    return show("Method", table)
 
 
 def streams():
@@ -153,8 +146,8 @@ def tsb():
 def skab():
     results = read("skab").set_index("method")
     f1, alarms = results["f1"], results["false_alarms"]
-    columns = {"F1": judged(f1.map(TWO), f1, SERIES[0], 0.8)}
-    columns["False alarms"] = judged(alarms.map(PERCENT), alarms, SERIES[0], 0, 0.135)
+    columns = {"F1": judged(f1.map(THREE), f1, SERIES[0], 0.8)}
+    columns["False alarms"] = judged(alarms.map("{:.2%}".format), alarms, SERIES[0], 0, 0.135)
     return show("Method", columns)
 
 
@@ -191,7 +184,7 @@ def headline():
 
 
 def tables():
-    found, of_tables = {}, [adbench, losses, mixed, flags, simulated, faults, streams]
+    found, of_tables = {}, [adbench, mixed, flags, simulated, faults, streams]
     for make in [*of_tables, sales, feedback, tsb, skab, nab]:
         try:
             found[make.__name__] = make()

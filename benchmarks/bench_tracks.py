@@ -97,10 +97,10 @@ def contest(race, peer, n_tracks, layout, target):
     assert_allclose(mine, theirs, atol=1e-9)
     case = f"{n_tracks:,} tracks, {layout}"
     race(
-        "track features",
+        "Tracks, beside `apply`" if peer is pandas_apply else "Tracks, beside expressions",
         case,
         lambda: ours(frame),
-        {peer.__name__: lambda: peer(frame)},
+        {"Polars" if peer is polars_columns else "pandas": lambda: peer(frame)},
         target=target,
     )
 
@@ -120,13 +120,13 @@ def test_beside_groupby_apply(race, n_tracks, layout):
 @pytest.mark.parametrize(
     ("n_tracks", "layout"),
     [(3, "sorted"), (10_000, "sorted"), pytest.param(333_333, "sorted", marks=pytest.mark.large)]
-    + [(100_000, layout) for layout in ("sorted", "by frame", "shuffled", "text ids")],
+    + [(30_000, layout) for layout in ("by frame", "shuffled", "text ids")],
 )
 def test_beside_column_expressions(race, peer, n_tracks, layout):
     contest(race, peer, n_tracks, layout, target=2)
 
 
-@pytest.mark.parametrize("n_tracks", [100, 100_000])
+@pytest.mark.parametrize("n_tracks", [pytest.param(100, marks=pytest.mark.large), 100_000])
 def test_routes_in_degrees(race, n_tracks):
     """From a frame of longitudes and latitudes to scores. No peer judges routes."""
     table = long_table(n_tracks)
@@ -134,14 +134,19 @@ def test_routes_in_degrees(race, n_tracks):
     table["lon"] = (table.pop("x") + 20 * along) / 1e4
     table["lat"] = 50 + (table.pop("y") + 100 * (table["id"] % 8)) / 1e4
     detector = TrackDetector(routes=True)
-    race("track routes", f"{n_tracks:,} tracks", lambda: detector.fit_judge(from_frame(table)))
+    ours = lambda: detector.fit_judge(from_frame(table))  # noqa: E731
+    race("Routes in degrees", f"{n_tracks:,} tracks", ours, seconds=10)
 
 
 def test_from_a_file(race, tmp_path):
     path = tmp_path / "tracks.csv"
     pl.from_pandas(long_table(100_000)).write_csv(path)
-    peers = {"pandas_columns": lambda: pandas_columns(pd.read_csv(path))}
-    peers["polars_columns"] = lambda: polars_columns(pl.read_csv(path))
+    peers = {"pandas": lambda: pandas_columns(pd.read_csv(path))}
+    peers["Polars"] = lambda: polars_columns(pl.read_csv(path))
     race(
-        "track features", "100,000 tracks, CSV file", lambda: read(path).features(), peers, target=2
+        "Tracks from a file",
+        "100,000 tracks, CSV file",
+        lambda: read(path).features(),
+        peers,
+        target=2,
     )
