@@ -44,7 +44,7 @@ double at(const std::vector<double>& sorted, double position) {
 bool are_more_levels(const std::vector<std::size_t>& levels, std::size_t first) {
   const std::size_t below = levels[first - 1] - levels[first - 1 - first / 10];
   const std::size_t above = levels.back() - levels[first - 1];
-  return below <= std::min<std::size_t>(6, first / 20) && 2 * above <= levels.size() - first;
+  return below <= std::min<std::size_t>(10, first / 20) && 2 * above <= levels.size() - first;
 }
 
 // Whether the gap from `roots[below]` up to `roots[first]` is very wide, or wide beside those above
