@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "isogrove/groups.hpp"
+#include "model/cells.hpp"
+#include "model/staging.hpp"
 #include "platform/threads.hpp"
 
 namespace isogrove::groups {
@@ -14,36 +16,62 @@ constexpr double kClip = 3;  // deviations beyond which a value is winsorised
 constexpr double kMadToSigma = 1.4826;
 constexpr double kMedianNoise =
     1.4;  // a small sample's median has this many times a mean's variance
+constexpr std::size_t kBatch = 32;
+constexpr std::size_t kFew = 32;
 
 double square(double x) { return x * x; }
 
-Usual expect(const Summary& own, const Prior& prior) {
-  if (own.count < 1) return {prior.centre, prior.total};
-  // All is in units of `within`, so that no square overflows.
-  double variance = 1;
-  double doubt = prior.dispersion;  // the variance that is left in the logarithm of the spread
-  if (own.count >= 3) {             // the deviation of two values is set by the stranger one
+// Compilers make a branch of std::max(x, 0.0), which is mispredicted half of the time here.
+double positive_part(double x) { return (x + std::abs(x)) / 2; }
+
+// Each step is taken for a batch of summaries, so that their divisions and logarithms overlap. All
+// is in units of `within`, so that no square overflows. Each summary has a value or more.
+void expect(const Summary* own, std::size_t n, const Prior& prior, Usual* usual) {
+  double ratios[kBatch];
+  for (std::size_t i = 0; i < n; ++i) {
+    ratios[i] = std::log(std::max(own[i].deviation, prior.least) / prior.within);
+  }
+  double variances[kBatch];
+  double doubts[kBatch];  // the variance that is left in the logarithm of the spread
+  for (std::size_t i = 0; i < n; ++i) {
     // The bias and the variance of a deviation's logarithm, as series in 1 / degrees of freedom.
-    const double inverse = 1 / (own.count - 1);
-    const double bias = inverse * (0.5 + (inverse / 6));
+    const double inverse = 1 / std::max(own[i].count - 1, 1.0);
+    const double bias = inverse * (0.5 + (inverse * (1.0 / 6)));
     const double noise = inverse * (0.5 + (0.6 * inverse));
-    const double ratio = std::log(std::max(own.deviation, prior.least) / prior.within) + bias;
+    const double ratio = ratios[i] + bias;
     // Both priors have heavy tails: a group that is plainly unlike the rest is hardly shrunk. A few
     // values often lie close together by chance, so it takes more of them to show a narrow group.
-    const double by_chance = (4 * noise) + (ratio < 0 ? square(10 * noise) : 0);
-    const double among = prior.dispersion + (std::max(square(ratio) - by_chance, 0.0) / 8);
+    const double by_chance = (4 * noise) + positive_part(std::copysign(square(10 * noise), -ratio));
+    const double among = prior.dispersion + (positive_part(square(ratio) - by_chance) / 8);
     const double weight = among / (among + noise);
-    variance = std::exp(2 * prior.power * weight * ratio);
-    doubt = weight * noise;
+    const bool telling = own[i].count >= 3;  // the deviation of two is set by the stranger one
+    variances[i] = telling ? 2 * prior.power * weight * ratio : 0;
+    doubts[i] = telling ? weight * noise : prior.dispersion;
   }
-  const double offset = own.median - prior.centre;
+  for (std::size_t i = 0; i < n; ++i) variances[i] = std::exp(variances[i]);
   const double between = std::max(square(prior.total / prior.within) - 1, 0.0);
-  const double among = std::min(((3 * between) + square(offset / prior.within)) / 4, 1e300);
-  const double noise = variance * (own.count > 2 ? kMedianNoise : 1) / own.count;
-  const double weight = among / (among + noise);
-  // Doubt about the spread fattens the tails. This factor keeps 1% beyond 2.6 spreads.
-  const double widened = (variance + (weight * noise)) * (1 + (6 * doubt));
-  return {own.median - ((1 - weight) * offset), prior.within * std::sqrt(widened)};
+  for (std::size_t i = 0; i < n; ++i) {
+    const double offset = own[i].median - prior.centre;
+    const double among = std::min(((3 * between) + square(offset / prior.within)) / 4, 1e300);
+    const double noise = variances[i] * (own[i].count > 2 ? kMedianNoise : 1) / own[i].count;
+    const double weight = among / (among + noise);
+    // Doubt about the spread fattens the tails. This factor keeps 1% beyond 2.6 spreads.
+    const double widened = (variances[i] + (weight * noise)) * (1 + (6 * doubts[i]));
+    usual[i] = {own[i].median - ((1 - weight) * offset), prior.within * std::sqrt(widened)};
+  }
+}
+
+// As std::nth_element. A few values are sorted sooner, with no branch that depends on them.
+void put_in_place(std::vector<double>& values, std::size_t rank) {
+  if (values.size() > kFew) {
+    return std::nth_element(values.begin(), values.begin() + static_cast<std::ptrdiff_t>(rank),
+                            values.end());
+  }
+  for (std::size_t i = 1; i < values.size(); ++i) {
+    const double x = values[i];
+    for (std::size_t j = i; j > 0; --j) values[j] = greatest(values[j - 1], least(values[j], x));
+    values[0] = least(values[0], x);
+  }
 }
 
 // Finite values keep finite scores, and an infinite one is left for the detector to judge.
@@ -74,7 +102,8 @@ class Sample {
   [[nodiscard]] Summary whole() const { return summary(values_.size(), median_, sum_, squares_); }
 
   [[nodiscard]] Summary without(double x) const {
-    double median = x < median_ ? above_ : below_;
+    const double sides[] = {below_, above_};
+    double median = sides[x < median_ ? 1 : 0];
     if (values_.size() % 2 == 1) {
       median = x == median_ ? (below_ + above_) / 2 : (median + median_) / 2;
     }
@@ -85,7 +114,7 @@ class Sample {
  private:
   void find_middle() {
     const auto middle = values_.begin() + static_cast<std::ptrdiff_t>(values_.size() / 2);
-    std::nth_element(values_.begin(), middle, values_.end());
+    put_in_place(values_, values_.size() / 2);
     median_ = below_ = above_ = *middle;
     if (values_.size() == 1) return;
     below_ = *std::max_element(values_.begin(), middle);
@@ -103,10 +132,9 @@ class Sample {
     const double farthest = *std::max_element(distances_.begin(), distances_.end());
     limit_ = kClip;
     if (farthest > limit_) {  // the group may be wider than most
-      const auto middle =
-          distances_.begin() + static_cast<std::ptrdiff_t>((values_.size() - 1) / 2);
-      std::nth_element(distances_.begin(), middle, distances_.end());
-      limit_ = kClip * std::max(1.0, kMadToSigma * *middle);
+      const std::size_t middle = (values_.size() - 1) / 2;
+      put_in_place(distances_, middle);
+      limit_ = kClip * std::max(1.0, kMadToSigma * distances_[middle]);
     }
     if (values_.size() >= 5) {  // or narrower, and then one row must not widen it
       double others = -square(std::min(farthest, limit_));
@@ -178,21 +206,31 @@ void summarise(const double* values, const Members& members, double within, Summ
 
 void learn(const double* values, const Members& members, const Prior& prior, Usual* usual,
            float* scores, double* spreads, const Run& run) {
-  const Usual overall = expect({}, prior);
-  for_each_group(values, members, prior.within, run,
-                 [&](Sample& sample, std::size_t group, const double* begin, const double* end) {
-                   sample.study(begin, group + 1 < members.groups ? end : begin);
-                   // A lone value would vouch for itself, however strange.
-                   const bool known = sample.whole().count > 1;
-                   usual[group] = known ? expect(sample.whole(), prior) : overall;
-                   const std::uint32_t* row = members.order + members.starts[group];
-                   for (const double* x = begin; x != end; ++x, ++row) {
-                     const Usual others =
-                         known && std::isfinite(*x) ? expect(sample.without(*x), prior) : overall;
-                     scores[*row] = score(*x, others);
-                     if (spreads != nullptr) spreads[*row] = others.spread;
-                   }
-                 });
+  const Usual overall{prior.centre, prior.total};
+  const auto visit = [&](Sample& sample, std::size_t group, const double* x, const double* end) {
+    sample.study(x, group + 1 < members.groups ? end : x);
+    const Summary whole = sample.whole();
+    const bool known = whole.count > 1;  // a lone value would vouch for itself, however strange
+    usual[group] = overall;
+    if (known) expect(&whole, 1, prior, usual + group);
+    const std::uint32_t* row = members.order + members.starts[group];
+    while (x != end) {
+      const std::size_t n = std::min(kBatch, static_cast<std::size_t>(end - x));
+      Summary others[kBatch];
+      Usual expected[kBatch];
+      for (std::size_t i = 0; i < n; ++i) {
+        prefetch(scores + row[i]);
+        others[i] = known && std::isfinite(x[i]) ? sample.without(x[i]) : whole;
+      }
+      if (known) expect(others, n, prior, expected);
+      for (std::size_t i = 0; i < n; ++i, ++x, ++row) {
+        const Usual& against = known && std::isfinite(*x) ? expected[i] : overall;
+        scores[*row] = score(*x, against);
+        if (spreads != nullptr) spreads[*row] = against.spread;
+      }
+    }
+  };
+  for_each_group(values, members, prior.within, run, visit);
 }
 
 void standardise(const double* values, const std::uint32_t* group, std::size_t rows,
