@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "calibrate/sort.hpp"
 #include "grow/random.hpp"
@@ -167,12 +168,14 @@ std::vector<std::size_t> unseen_rows(const Table& table, std::vector<std::size_t
   const std::size_t learned = seen.size();
   const std::size_t others = table.rows - learned;
   count = std::min(count, others);
+  if (count == 0) return {};
   // One row from each of `count` equal stretches of the others, which keeps them in order.
   grow::Random random = grow::stream(seed, 0, grow::kCalibration);
   std::vector<std::size_t> rows = std::move(seen);
-  for (std::size_t k = 0, passed = 0; k < count; ++k) {
-    const std::size_t start = k * others / count;
-    const std::size_t rank = start + random.below((k + 1) * others / count - start);
+  rows.reserve(learned + count);
+  for (std::size_t k = 0, passed = 0, end = 0; k < count; ++k) {
+    const std::size_t start = std::exchange(end, (k + 1) * others / count);
+    const std::size_t rank = start + random.below(end - start);
     while (passed < learned && rows[passed] <= rank + passed) ++passed;
     rows.push_back(rank + passed);
   }

@@ -25,6 +25,30 @@ inline std::vector<double> repeated(const std::vector<double>& values) {
   return run;
 }
 
+/// Copies N columns into a row-major matrix, if they are of one type. Stores that are side by side
+/// take a fraction of the time of scattered ones.
+template <std::size_t N>
+bool copy_columns(const Table& table, std::size_t column, std::size_t first, std::size_t count,
+                  double* out) {
+  Strip strips[N];
+  for (std::size_t k = 0; k < N; ++k) {
+    strips[k] = strip_of(table, column + k);
+    if (strips[k].type != strips[0].type) return false;
+  }
+  const std::size_t columns = table.columns;
+  with_type(strips[0].type, [&](auto zero) {
+    for (std::size_t i = 0; i < count; ++i) {
+      double cells[N];
+      for (std::size_t k = 0; k < N; ++k) {
+        cells[k] = static_cast<double>(
+            element<decltype(zero)>(strips[k].data, first + i, strips[k].stride));
+      }
+      std::copy_n(cells, N, out + i * columns + column);
+    }
+  });
+  return true;
+}
+
 /// Copies some rows of a table into a row-major matrix.
 inline void copy_rows(const Table& table, std::size_t first, std::size_t count, double* out) {
   const std::size_t columns = table.columns;
@@ -35,14 +59,14 @@ inline void copy_rows(const Table& table, std::size_t first, std::size_t count, 
     }
     return;
   }
-  for (std::size_t j = 0; j < columns; ++j) {
-    const Strip strip = strip_of(table, j);
-    with_type(strip.type, [&](auto zero) {
-      for (std::size_t i = 0; i < count; ++i) {
-        out[i * columns + j] =
-            static_cast<double>(element<decltype(zero)>(strip.data, first + i, strip.stride));
-      }
-    });
+  for (std::size_t j = 0; j < columns;) {
+    // The last four may overlap those before them.
+    const std::size_t start = std::min(j, columns - std::min<std::size_t>(columns, 4));
+    if (columns >= 4 && copy_columns<4>(table, start, first, count, out)) {
+      j += 4;
+    } else {
+      copy_columns<1>(table, j++, first, count, out);
+    }
   }
 }
 

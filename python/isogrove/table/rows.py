@@ -35,6 +35,12 @@ class Rows:
         """Return some of the rows, in the same layout."""
         if isinstance(self.data, list):
             return Rows([column[which] for column in self.data])
+        if isinstance(self.data, np.ndarray) and isinstance(which, np.ndarray):
+            # `take` is the quicker, but first copies an array that is not in C order.
+            if self.data.flags.c_contiguous:
+                return Rows(self.data.take(which, axis=0))
+            if self.data.flags.f_contiguous:
+                return Rows(self.data.T.take(which, axis=1).T)
         return Rows(self.data[which])
 
     def column(self, feature: int) -> NDArray[Any]:
