@@ -1,5 +1,7 @@
 """The ``isogrove`` command. Nothing heavy is imported until a command runs."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -18,6 +20,10 @@ __all__ = ["main"]
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status. An error is one line on standard error."""
+    if arguments is None:  # the process is the command's own
+        # Its exit would search scikit-learn, SciPy and pandas for garbage, which takes longer than
+        # the work on a small table.
+        atexit.register(gc.freeze)
     parser = build_parser()
     given = parser.parse_args(arguments)
     if given.command is None:
