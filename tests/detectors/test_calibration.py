@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import stats
+from sklearn.base import clone
 
 import isogrove as ig
 from isogrove import _core
 from isogrove.detectors.calibration import contamination_threshold
+from isogrove.table import Rows
 
 
 @pytest.mark.parametrize("source", [stats.norm(10), stats.expon(), stats.lognorm(1)])
@@ -62,3 +64,34 @@ def test_flags_from_p_values_keep_the_false_discovery_rate():
         found.append(flagged[y].mean())
     assert np.mean(false) == pytest.approx(0.1 * 0.9, abs=0.01)  # the rate times the normal share
     assert np.mean(found) > 0.7
+
+
+def factor_rows(n, d, seed=0):
+    rng = np.random.default_rng(seed)
+    return rng.normal(size=(n, 2)) @ rng.normal(size=(2, d)) + 0.5 * rng.normal(size=(n, d))
+
+
+FORMULAS = [
+    ig.PCADetector(2),
+    ig.PCADetector(2, standardize=False),
+    ig.OneClassSVMDetector(),
+    ig.OneClassSVMDetector(gamma=1.0),
+    ig.NeighborsDetector(),
+]
+
+
+@pytest.mark.parametrize("detector", FORMULAS, ids=repr)
+def test_a_formula_for_leaving_out_a_row_agrees_with_fitting_without_it(detector):
+    X, model = factor_rows(80, 8), clone(detector).set_params(threshold=1)
+    left_out = model.fit(X)._leave_one_out(Rows(X))
+    own = model.anomaly_score(X)
+    top = np.argsort(own)[-12:]
+    refitted = [model.fit(np.delete(X, i, axis=0)).anomaly_score(X[[i]])[0] for i in top]
+    assert 0.99 < np.mean(left_out[top] / refitted) < 1.05
+    assert np.mean(left_out[top] / own[top]) > 1.01
+
+
+@pytest.mark.parametrize("detector", FORMULAS, ids=repr)
+def test_no_formula_is_trusted_where_a_row_has_a_column_to_itself(detector):
+    X = np.column_stack([factor_rows(80, 8), np.arange(80) == 7])
+    assert clone(detector).fit(X)._leave_one_out(Rows(X)) is None

@@ -33,8 +33,8 @@ def out_of_sample_scores(model: Refittable, rows: Rows, rate: float, seed: int) 
     unseen = _core.unseen_rows(rows.data, model._influential_rows(n, seed), count, seed)
     if len(unseen) > min(count // 10, n // 4):
         return model._score(rows.take(unseen))
-    left_out = model._leave_one_out(rows)
-    if left_out is not None and (_core.first_copies(rows.data) == np.arange(n)).all():
+    has_copies = (_core.first_copies(rows.data) != np.arange(n)).any()
+    if not has_copies and (left_out := model._leave_one_out(rows)) is not None:
         return left_out
     folds, held_out = _core.folds(rows.data, count, seed), []
     if not folds:

@@ -69,18 +69,21 @@ class NeighborsDetector(DenseDetector):
         self.n_neighbors_ = min(wanted, max(len(rows) - 1, 1))
         Z = self._matrix(rows)
         self._index = NeighborIndex.of(Z)
-        self._whitening = Whitening.learn(Z[random_sample(len(Z), 2048, seed)])
+        if not self._is_fold:
+            self._whitening = Whitening.learn(Z[random_sample(len(Z), 2048, seed)])
 
     def _score_block(self, Z: Floats) -> Floats:
         distances, _ = self._index.nearest(Z, self.n_neighbors_, threads=self._threads)
         return row_sums(distances) / self.n_neighbors_
 
     def _leave_one_out(self, rows: Rows) -> Floats | None:
-        # A training row passes over itself. On a short table, its part in the mean and deviation
-        # lowers its score too.
-        if len(rows) < max(200, 20 * self.standardizer_.width) or self._index.counts.max() > 1:
+        # A training row passes over itself. On a short table, its part in the deviations lowers
+        # its score too.
+        is_short = len(rows) < max(200, 20 * self.standardizer_.width)
+        stretches = self._stretches(rows) if is_short else 1.0
+        if stretches is None or self._index.counts.max() > 1:
             return None
-        return self._score(rows)
+        return self._score(rows) * stretches
 
     def _blame_block(self, Z: Floats) -> Floats:
         # Whitening brings out the offsets that are small but run against a correlation.

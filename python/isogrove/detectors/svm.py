@@ -22,6 +22,8 @@ from isogrove.table import Rows
 _EXACT_ROWS = 3000  # "auto" is exact up to here
 _LANDMARKS = 1000  # the support vectors that an approximation aims at
 _MATRIX_ROWS = 6000  # a kernel matrix of 290 MB; beyond it, libsvm computes entries as it goes
+_LEAST_NU = 0.2  # from here on, the rows near a threshold lie well outside the margin
+_GROUPS = 10  # of support vectors, left out in turn
 _LARGEST_COEFFICIENT = 1e12  # keeps the fourth power of a product finite
 
 
@@ -144,7 +146,8 @@ class OneClassSVMDetector(DenseDetector):
         if self._kernel.name != "rbf":
             gram = self._kernel(vectors @ vectors.T)
             self._centre_norm = float(self.weights_ @ gram @ self.weights_)
-        self._blame_form = Covariance.blame_form(Z)
+        if not self._is_fold:
+            self._blame_form = Covariance.blame_form(Z)
 
     def _gamma(self) -> float:
         if not isinstance(self.gamma, str):
@@ -211,6 +214,22 @@ class OneClassSVMDetector(DenseDetector):
         if self._kernel.name == "rbf":  # the offset from the vectors that the row most resembles
             Z -= product(self._kernel_sum().shares(Z, threads), self.support_vectors_, threads)
         return self._blame_form.contributions(Z, threads) + Z * Z
+
+    def _leave_one_out(self, rows: Rows) -> Floats | None:
+        # The weights of rows outside the margin are at their bound, and stay there when one row
+        # goes. So a support vector is scored by the others, with no new solution.
+        vectors, weights = self.support_vectors_, self.weights_
+        if self._kernel.name != "rbf" or self.nu < _LEAST_NU:
+            return None
+        if (stretches := self._stretches(rows)) is None:
+            return None
+        scores, groups = self._score(rows), np.arange(len(weights)) % _GROUPS
+        for out in groups == np.arange(_GROUPS)[:, None]:
+            others = _core.KernelSum(
+                vectors[~out], weights[~out] / weights[~out].sum(), self.gamma_
+            )
+            scores[self.support_[out]] = -others.log_sums(vectors[out], self._threads)
+        return np.maximum(scores, 0.0) * stretches
 
     def _fold_clone(self) -> Self:
         clone = super()._fold_clone()

@@ -57,10 +57,10 @@ def test_auto_keeps_only_components_that_stand_out():
 
 @pytest.mark.parametrize("standardize", [True, False])
 def test_the_threshold_is_that_of_refitting_without_each_fold(standardize):
-    X = table(500, 40)
+    X = table(500, 40)  # the first 10 components do not stand clear of the rest
     folds = _core.folds(X, 500, 0)
-    fresh = [residual_norms(X[a], X[b], 3, standardize)[0] for a, b in folds]
-    model = ig.PCADetector(3, standardize=standardize).fit(X)
+    fresh = [residual_norms(X[a], X[b], 10, standardize)[0] for a, b in folds]
+    model = ig.PCADetector(10, standardize=standardize).fit(X)
     scores = np.maximum(np.sort(np.concatenate(fresh)), np.sort(model.anomaly_score(X)))
     assert model.threshold_ == pytest.approx(np.quantile(scores, 0.99, method="weibull"))
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from itertools import pairwise
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils import check_array
@@ -147,7 +147,8 @@ class AutoencoderDetector(DenseDetector):
             sample = table[usual[:: -(-len(usual) // _MOST_ROWS)]]
             codes = self._forward(sample[:, :-1].astype(np.float64), 0, self._code_depth())
             self._code_range = np.array([codes.min(axis=0), codes.max(axis=0)])
-        self._blame_form = Covariance.blame_form(table[:, :-1])
+        if not self._is_fold:
+            self._blame_form = Covariance.blame_form(table[:, :-1])
 
     def _layer_sizes(self) -> list[int]:
         width, hidden = self.standardizer_.width, self.hidden_layers
@@ -190,7 +191,7 @@ class AutoencoderDetector(DenseDetector):
                 losses = trainer.losses(validation)
                 watched = float(losses[_lowest(losses, skipped)].mean())
                 self.history_["val_loss"].append(watched)
-            if self.verbose:
+            if self.verbose and not self._is_fold:
                 latest = (f"{name} {all_[-1]:.5g}" for name, all_ in self.history_.items() if all_)
                 print(f"epoch {epoch + 1}/{epochs}: {', '.join(latest)}", file=sys.stderr)
             if automatic:
@@ -247,11 +248,6 @@ class AutoencoderDetector(DenseDetector):
         if n * self.standardizer_.width >= _CELLS_A_WEIGHT * weights:
             return np.arange(0)
         return np.delete(np.arange(n), self._held_out(n, seed))
-
-    def _fold_clone(self) -> Self:
-        clone = super()._fold_clone()
-        clone.verbose = False
-        return clone
 
 
 def _lowest(losses: Any, skipped: float) -> Indices:

@@ -11,7 +11,7 @@ from isogrove._types import Flags, Floats, Indices
 from isogrove.detectors.dense.arrays import squared_norms
 
 _RIDGE = 1e-11  # relative; subsets that lie in a hyperplane are still ranked, flattest first
-_STARTS = 500
+_STARTS, _QUICK_STARTS = 500, 20
 _START_WORK = 4e7  # rows x columns^2 x starts; on wide tables a random start is rarely clean anyway
 _FINALISTS = 10
 _STAGES = (500, 2000, 20_000)  # rows
@@ -19,36 +19,40 @@ _BORDER = 12  # rows on each side of a subset's edge that are tried in exchanges
 _CHUNK = 2**18  # numbers
 
 
-def best_subset(Z: Floats, h: int, rng: np.random.Generator) -> Flags:
-    """Find ``h`` of the rows, standardised by median and MAD, with the least determinant."""
+def best_subset(Z: Floats, h: int, rng: np.random.Generator, quick: bool = False) -> Flags:
+    """Find ``h`` of the rows, standardised by median and MAD, with the least determinant.
+
+    A ``quick`` search has a few of the random starts, follows the best, and exchanges no rows.
+    """
     n, p = Z.shape
     order = rng.permutation(n)
     sizes = [size for size in (max(rows, rows * p // 100) for rows in _STAGES) if 1.5 * size < n]
-    finalists = max(_FINALISTS, min(2400 // n, 32))
+    starts = _QUICK_STARTS if quick else _STARTS
+    finalists = 1 if quick else max(_FINALISTS, min(2400 // n, 32))
     scatters = None
     for stage, size in enumerate([*sizes, n]):
         A = np.ones((size, p + 1))
         A[:, 1:] = Z if size == n else Z[order[:size]]
         share = -(-h * size // n)
         if scatters is None:
-            subsets, scatters, log_dets = _concentrate(A, _starts(A, rng), share, 2)
+            subsets, scatters, log_dets = _concentrate(A, _starts(A, starts, rng), share, 2)
             scatters = scatters[_best(log_dets, finalists)]
         elif stage == 1:  # the first sample may have held more than its share of outliers
             scatters = np.concatenate([scatters, _deterministic_starts(A)])
         subsets, scatters, log_dets = _concentrate(A, scatters, share, 100 if size == n else 8)
         best = _best(log_dets, finalists if stage == 0 else 1)
         subsets, scatters = subsets[best], scatters[best]
-    if len(sizes) == 0 and h < n:
+    if len(sizes) == 0 and h < n and not quick:
         subsets = _exchange(A, subsets)
     support = np.zeros(n, dtype=bool)
     support[subsets[0]] = True
     return support
 
 
-def _starts(A: Floats, rng: np.random.Generator) -> Floats:
+def _starts(A: Floats, most: int, rng: np.random.Generator) -> Floats:
     n, width = A.shape
     # On a wide table this may be 0, which leaves the deterministic starts.
-    count = int(min(_STARTS, 4 * n, _START_WORK / (n * width**2)))
+    count = int(min(most, 4 * n, _START_WORK / (n * width**2)))
     picks = np.argpartition(rng.random((count, n)), width - 1, axis=1)[:, :width]
     return np.concatenate([_deterministic_starts(A), _scatters(A, picks)])
 

@@ -99,9 +99,9 @@ class MCDDetector(GaussianDetector):
     def _choose(self, Z: Floats, h: int, seed: int) -> tuple[Flags, Flags, float]:
         """Return the best subset, the rows that reweighting keeps, and their consistency factor."""
         n, p = Z.shape
-        raw = (
-            np.arange(n) < h if p == 0 or h == n else best_subset(Z, h, np.random.default_rng(seed))
-        )
+        raw = np.arange(n) < h
+        if p and h < n:
+            raw = best_subset(Z, h, np.random.default_rng(seed), quick=self._is_fold)
         # With so few rows, the best subset is one that happens to be flat, not one that is clean.
         if p == 0 or n <= max(1.5 * p, p + 1):
             return raw, np.ones(n, dtype=bool), 1.0

@@ -9,7 +9,7 @@ import numpy as np
 from isogrove._checks import check_choice, check_count, check_number
 from isogrove._types import Floats, Indices
 from isogrove.detectors.covariance.distance import Distance, leave_one_out, training_covariance
-from isogrove.detectors.dense.detector import DenseDetector
+from isogrove.detectors.dense.detector import MOST_LEVERAGE, DenseDetector
 from isogrove.detectors.dense.quadratic import Covariance, check_size
 from isogrove.errors import InputError, Option
 from isogrove.storage import Field, Part, Whole
@@ -141,18 +141,41 @@ class PCADetector(DenseDetector):
             blame /= max(noise, covariance.regularized()[1])
         return blame
 
-    def _influential_rows(self, n: int, seed: int) -> Indices:
+    @property
+    def _clear_cut(self) -> bool:
         variances, kept = self._covariance.variances, self.n_components_
-        clear_cut = not kept or variances[kept - 1] > 2 * variances[kept:].max(initial=0)
-        return np.arange(n if n < _ROWS_A_COLUMN[bool(clear_cut)] * self.standardizer_.width else 0)
+        return bool(not kept or variances[kept - 1] > 2 * variances[kept:].max(initial=0))
+
+    def _influential_rows(self, n: int, seed: int) -> Indices:
+        return np.arange(n if n < _ROWS_A_COLUMN[self._clear_cut] * self.standardizer_.width else 0)
 
     def _leave_one_out(self, rows: Rows) -> Floats | None:
-        if self.distance == "norm" or len(rows) >= 2 * self.standardizer_.width:
+        is_long = len(rows) >= 2 * self.standardizer_.width
+        if self.distance == "norm":
+            return self._left_out_norms(rows) if is_long and self._clear_cut else None
+        if is_long:
             return None
         # A fold of so short a table may be shrunk, and would score on another scale. The whole
         # Mahalanobis distance is no less than the residual's.
         squared = self._apply(self._covariance.mahalanobis().squared, rows)
         return leave_one_out(np.sqrt(squared), self._covariance)
+
+    def _left_out_norms(self, rows: Rows) -> Floats | None:
+        """Undo each row's pull on the components, to first order in its leverage.
+
+        A row turns a component towards an axis of the residual by the product of its coordinates
+        on them, over the gap between their variances.
+        """
+        covariance, kept, n = self._covariance, self.n_components_, len(rows)
+        if kept >= covariance.rank or (stretches := self._stretches(rows)) is None:
+            return None
+        leading, rest = covariance.variances[:kept, None], covariance.variances[kept:]
+        weights = (rest / (leading - rest)).sum(axis=1) / rest.sum() / (n - 1)
+        pull = covariance.weighted_form(np.append(weights, np.zeros(len(rest))), 0.0, 0.0)
+        leverages = 1 / n + self._apply(lambda Z: pull.squared(Z, self._threads), rows)
+        if leverages.max() > MOST_LEVERAGE:
+            return None
+        return self._score(rows) / (1 - leverages) * (stretches if self.standardize else 1.0)
 
     def _fold_clone(self) -> Self:
         clone = super()._fold_clone()

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +13,7 @@ from isogrove._checks import threads_for
 from isogrove._core import InfiniteCellError, thread_count
 from isogrove._types import Floats, Indices
 from isogrove.detectors.base import Detector
-from isogrove.detectors.dense.arrays import row_sums
+from isogrove.detectors.dense.arrays import row_sums, squared_norms
 from isogrove.detectors.dense.sampling import random_sample
 from isogrove.detectors.dense.standardizer import Scaling, Standardizer
 from isogrove.errors import InputError, Option
@@ -23,6 +23,8 @@ from isogrove.table.warnings import listing, warn
 
 _BLOCK_CELLS = 2**16  # a block stays in a core's cache
 _BLOCK_ROWS = 256  # at least, to pay for laying out the weights
+_LEAST_ROWS = 50
+MOST_LEVERAGE = 0.5  # beyond it, a first-order correction for leaving a row out fails
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -147,6 +149,8 @@ class DenseDetector(ScaledDetector):
     It passes ``_threads`` to the core's kernels, in which a row's score is the same in any batch.
     """
 
+    _is_fold = False  # a fold's copy only scores, and need not learn what `explain` uses
+
     @abstractmethod
     def _score_block(self, Z: Floats) -> Floats:
         """Score each row, from 0 up. ``Z`` is C-ordered and may be overwritten."""
@@ -158,6 +162,31 @@ class DenseDetector(ScaledDetector):
     def _working_width(self) -> int:
         """How many numbers ``_score_block`` holds for each row, which sets a block's length."""
         return self.standardizer_.width
+
+    def _fold_clone(self) -> Self:
+        clone = super()._fold_clone()
+        clone._is_fold = True
+        return clone
+
+    def _stretches(self, rows: Rows) -> Floats | None:
+        """How much longer each training row would be on the scales of the other rows.
+
+        There is no answer where a row may change more than the deviations: in a short table, one
+        with gaps or categories, or one in which rows often have a column nearly to themselves.
+        """
+        n = len(rows)
+        if n < _LEAST_ROWS or not self.standardizer_.linear:
+            return None
+
+        def leverage(Z: Floats) -> Floats:
+            """The row's share of each column's variance, averaged by the sizes of its cells."""
+            squares = np.square(Z, out=Z)
+            return squared_norms(squares) / np.maximum(row_sums(squares), 1) / n
+
+        leverages = self._apply(leverage, rows, rows.width)
+        if np.count_nonzero(leverages > MOST_LEVERAGE) > n // 1000:
+            return None
+        return 1 / np.sqrt(1 - np.minimum(leverages, MOST_LEVERAGE))
 
     def _score(self, rows: Rows) -> Floats:
         return self._apply(self._score_block, rows)
