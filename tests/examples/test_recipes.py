@@ -43,3 +43,15 @@ def test_simulated_incidents_name_their_sensors(recipe):
 
 def test_a_real_valve_shows_in_the_flow(recipe, data):
     assert "Flow" in recipe("sensors", data / "skab" / "valve2_1.csv.gz")
+
+
+def test_a_simulated_dart_ranks_first_and_the_glitches_are_set_aside(recipe):
+    count, first = recipe("animals").splitlines()[:2]
+    assert " 2 glitches" in count
+    assert 2950 <= int(re.search(r"\d{3,}", first)[0]) <= 3020
+
+
+def test_a_real_mouse_has_glitches_and_odd_stretches(recipe, data):
+    out = recipe("animals", data / "tracks" / "deeplabcut_mouse.csv")
+    assert int(re.search(r"(\d+) glitches", out)[1]) > 0
+    assert "usual" in out

@@ -47,7 +47,6 @@ def models(rng):
         "autoencoder": ig.AutoencoderDetector((3,), epochs=2),
         "neighbors": ig.NeighborsDetector(),
         "auto": ig.AutoDetector(),
-        "feedback": ig.FeedbackDetector(),
         "auto-novelty": ig.AutoDetector(novelty=True),
     }.items():
         model.set_params(random_state=0).fit(train).calibrate(table(9, rng))
@@ -105,6 +104,30 @@ def models(rng):
         model.fit(y[:110], times=times[:110]).update(y[114:125], times=times[114:125])
         yield name, model, {"values": y[125:].round(2).tolist(), "times": times[125:]}
 
+    train, fresh = table(80, rng), table(4, rng).to_dict("list")
+    yield "feedback", ig.FeedbackDetector().fit(train).mark(train[:3], [1, 0, 0]), fresh
+    train["size"] += 5 * (train["colour"] == "red")
+    yield "auto-grouped", ig.AutoDetector(by="colour").fit(train), fresh
+    yield (
+        "forest-grouped",
+        ig.IsolationForest(**forest, by="colour", random_state=0).fit(train),
+        fresh,
+    )
+
+    sensors = np.column_stack([y, 2 * y + rng.normal(0, 0.1, 150)]).round(2)
+    yield "subsequence", ig.SubsequenceDetector().fit(sensors[:120]), sensors.tolist()
+    yield "series-sensors", ig.SeriesDetector().fit(sensors[:120]), sensors[120:].tolist()
+    hosts = pd.DataFrame({"host": ["a", "b"] * 150, "load": sensors.ravel()})
+    later = {"values": hosts[240:].to_dict("list"), "times": None}
+    yield "series-hosts", ig.SeriesDetector(by="host").fit(hosts[:240]), later
+
+    points = pd.DataFrame(
+        rng.normal(1, 0.3, (12, 15, 2)).cumsum(axis=1).reshape(-1, 2).round(2), columns=["x", "y"]
+    )
+    points = points.assign(id=np.arange(180) // 15, t=np.arange(180) % 15)
+    routes = ig.TrackDetector(routes=True).fit(ig.tracks.from_frame(points))
+    yield "tracks", routes, points[:45].assign(t=14 - points["t"][:45]).to_dict("list")
+
 
 def orders(n, rng):
     """Simulated rows, as lists, with units, zones, unreadable cells and columns to leave out."""
@@ -137,13 +160,14 @@ def frame(columns):
 
 def answers(model, data):
     """All that a model says about its input. A stream then goes on, which changes the model."""
+    if isinstance(model, ig.TrackDetector):
+        return {"scores": model.anomaly_score(ig.tracks.from_frame(pd.DataFrame(data)))}
     if not isinstance(model, ig.Detector):
         y, times = (data["values"], data["times"]) if isinstance(data, dict) else (data, None)
-        return {
-            "scores": model.anomaly_score(y, times=times),
-            "reasons": model.reasons(y, times=times),
-            "next": model.update(y, times=times),
-        }
+        y = pd.DataFrame(y) if isinstance(y, dict) else y
+        found = {"scores": model.anomaly_score(y, times=times)}
+        found["reasons"] = model.reasons(y, times=times)
+        return found | ({"next": model.update(y, times=times)} if hasattr(model, "update") else {})
     X = frame(data) if isinstance(data, dict) else np.array(data)
     found = {"scores": model.anomaly_score(X), "flags": model.is_anomaly(X)}
     found |= {"blame": model.explain(X), "reasons": model.reasons(X)}
@@ -161,7 +185,7 @@ def answers(model, data):
 
 def record(name, model, data):
     """The line of expected.jsonl for one model."""
-    case = {"name": name, "input": data, "threshold": model.threshold_}
+    case = {"name": name, "input": data, "threshold": getattr(model, "threshold_", None)}
     case["parameters"] = {key: repr(value) for key, value in model.get_params().items()}
     case["answers"] = {key: np.asarray(part).tolist() for key, part in answers(model, data).items()}
     return json.dumps(case) + "\n"

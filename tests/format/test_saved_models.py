@@ -40,7 +40,7 @@ def test_a_saved_model_answers_as_it_did(name, tmp_path):
     loaded.save(tmp_path / "again")
     pickled = pickle.loads(pickle.dumps(copy.deepcopy(loaded)))
     for model in (loaded, ig.load(tmp_path / "again"), pickled):
-        assert model.threshold_ == case["threshold"]
+        assert getattr(model, "threshold_", None) == case["threshold"]
         parameters = {key: repr(value) for key, value in clone(model).get_params().items()}
         assert case.get("parameters", {}).items() <= parameters.items()
         found = MAKER["answers"](model, case["input"])
