@@ -50,7 +50,7 @@ def test_novelty_against_an_exact_search(race, data, name):
     scale = StandardScaler().fit(X).transform
     search = partial(NearestNeighbors(n_neighbors=5).fit(scale(X)).kneighbors, scale(fresh))
     case, peers = f"{name}, {X.shape[1]} columns", {"scikit-learn": search}
-    race("The same, beside an exact search", case, ours, peers, target=10)
+    race("The same, beside an exact search", case, ours, peers, target=10, mean=10)
 
 
 @pytest.mark.parametrize("columns", [8, 200])

@@ -81,4 +81,4 @@ def test_series_picture(race, rows):
         ax.twinx().plot(times, scores, linewidth=0.7)
 
     ours = picture(lambda ax: plot.series(values, scores, flagged, times, ax=ax))
-    race("plot.series", f"{rows:,}", ours, {"Matplotlib": picture(plain)})
+    race("plot.series", f"{rows:,}", ours, {"Matplotlib": picture(plain)}, target=2)

@@ -29,6 +29,7 @@ def test_the_next_minutes_of_many_hosts(race, count):
         f"update {count:,} hosts by 10 points",
         lambda: detector.update(later),
         {"a loop over groups": lambda: [alone[key].update(rows) for key, rows in _groups(later)]},
+        target=2,
     )
 
 

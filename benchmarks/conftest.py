@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import platform
 import re
 import runpy
 import sys
@@ -11,7 +12,6 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
-from cpuinfo import get_cpu_info
 from speed_tables import folded
 from threadpoolctl import threadpool_limits
 
@@ -20,14 +20,14 @@ import isogrove as ig
 KERNEL = ig.kernel()  # loads the core, whose threads threadpoolctl cannot limit before that
 LOADED = [getattr(ig, name) for name in ig.__all__]  # so that no first call pays for an import
 LIBRARIES = ["numpy", "pandas", "polars", "scikit-learn", "coniferest", "isotree", "river"]
-ONCE = 0.5  # seconds; a call that takes longer is not repeated
+ONCE = 0.2  # seconds; a call that takes longer is not repeated
 RUN = {"finished": False, "failed": [], "cases": []}
 data = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "conftest.py"))["data"]
 
 
 def pytest_addoption(parser):
     parser.addoption("--results", type=Path, help="write the results to this JSON file")
-    parser.addoption("--budget", type=float, default=0.2, help="seconds for repeats of one call")
+    parser.addoption("--budget", type=float, default=0.05, help="seconds for repeats of one call")
 
 
 def best_time(call, budget):
@@ -87,11 +87,17 @@ def race(benchmark, pytestconfig):
     save(pytestconfig)  # after each case, so that a run which is stopped keeps what it has
 
 
+def processor():
+    if sys.platform != "linux":
+        return platform.processor()
+    fields = dict(re.findall(r"(.+?)\s*: (.*)", Path("/proc/cpuinfo").read_text()))
+    return f"{fields.get('model name', platform.machine())} (family {fields.get('cpu family')})"
+
+
 def save(config):
     if (path := config.getoption("--results")) and RUN["cases"]:
         if "cpu" not in RUN:
-            cpu = get_cpu_info()
-            RUN["cpu"] = f"{cpu['brand_raw']} (family {cpu.get('family')}), {os.cpu_count()} cores"
+            RUN["cpu"] = f"{processor()}, {os.cpu_count()} cores"
             RUN["kernel"], RUN["versions"] = KERNEL, {name: version(name) for name in LIBRARIES}
         draft = path.with_suffix(".draft")
         draft.write_text(json.dumps(RUN).replace('{"group"', '\n{"group"').replace(" \n", "\n"))
