@@ -164,6 +164,14 @@ def test_the_reports_buttons_save_the_file_that_a_review_would(review, cli, fold
     assert len(pd.read_csv("marks.csv")) == 2
 
 
+def test_marks_saved_again_with_decimal_commas_mean_the_same(review, cli):
+    marks = payments().iloc[[3, 22]].assign(mark=["normal", "anomaly"], seconds=[50.125, 90.125])
+    marks.to_csv("points.csv", index=False)
+    marks.to_csv("commas.csv", index=False, sep=";", decimal=",")
+    points, commas = (cli(f"detect day.csv --marks {name}.csv") for name in ("points", "commas"))
+    assert commas.out == points.out
+
+
 def typed_columns(count=600):
     rng = np.random.default_rng(1)
     moments = pd.Timestamp("2024-03-20") + pd.to_timedelta(rng.integers(0, 10**6, count), "s")

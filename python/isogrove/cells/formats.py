@@ -56,6 +56,12 @@ class Format(Saved):
         "missing": List(Text(), into=tuple),
     }
 
+    def alternatives(self) -> list["Format"]:
+        """This format with each order of day and month, or else with each decimal mark."""
+        if self.kind == "time":
+            return [replace(self, dates=order) for order in DAY_ORDERS]
+        return [replace(self, decimal=mark) for mark in DECIMAL_MARKS]
+
     def with_hints(self, hints: Hints) -> "Format":
         """This format, but for what the user says of the rows at hand."""
         return replace(

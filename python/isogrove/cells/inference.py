@@ -10,7 +10,7 @@ import numpy as np
 from isogrove import _core
 from isogrove._types import Flags, Floats, Indices
 from isogrove.cells.columns import Column, Numbers, Texts, Times, Unusable
-from isogrove.cells.formats import DAY_ORDERS, DECIMAL_MARKS, NO_HINTS, Format, Hints
+from isogrove.cells.formats import NO_HINTS, Format, Hints
 from isogrove.cells.reading import (
     compact_dates,
     is_multiplier,
@@ -18,7 +18,6 @@ from isogrove.cells.reading import (
     misfit,
     parse_labels,
     read,
-    vary,
 )
 from isogrove.errors import InputError
 
@@ -58,7 +57,7 @@ class _Sample:
         return fitting
 
     def mostly(self, passed: Flags) -> bool:
-        """Half of the rows pass, or else most of many distinct cells, as beside a common "<0.1"."""
+        """Whether half of the rows pass, or most distinct cells, since a "<0.1" may be common."""
         many = np.count_nonzero(passed) > max(_FEW_LEVELS, 0.8 * len(passed))
         return bool(many or 2 * self.counts[passed].sum() >= self.counts.sum())
 
@@ -71,10 +70,8 @@ def infer(column: Column, hints: Hints = NO_HINTS, name: Name = None) -> Format:
         return Format("verbatim", missing=hints.missing)
     form = _guess(_Sample(column, hints.missing), hints.kind).with_hints(hints)
     if form.kind == "number" and not form.decimal:
-        form = _settle(column, form, "decimal", DECIMAL_MARKS, hints.usual_decimal, name)
-    elif form.kind == "time" and not form.dates:
-        form = _settle(column, form, "dates", DAY_ORDERS, None, name)
-    return form
+        return _settle(column, form, hints.usual_decimal, name)
+    return _settle(column, form, None, name) if form.kind == "time" and not form.dates else form
 
 
 def decimal_shown(columns: Iterable[Column]) -> str | None:
@@ -84,8 +81,8 @@ def decimal_shown(columns: Iterable[Column]) -> str | None:
         if isinstance(column, Texts) and not column.declared:
             sample = _Sample(column)
             if (form := _guess(sample, None)).kind == "number":
-                shown.add(_compare(sample.texts, form, "decimal", DECIMAL_MARKS)[0])
-    marks = shown - {""}
+                shown.add(_compare(sample.texts, form)[0])
+    marks = {form.decimal for form in shown if form}
     return marks.pop() if len(marks) == 1 else None
 
 
@@ -137,11 +134,10 @@ def _guess(sample: _Sample, kind: str | None) -> Format:
     if truths.any() and sample.fits(Format("boolean")).all():
         return Format("boolean")
     unit = _usual_unit(sample.cells, forced=kind == "number")
-    form = Format("number", unit=unit)
     # 950 beside 1.2k is a column of numbers, whose clash of units is reported when it is read.
     units = {"", unit, *_multipliers(sample.cells)}
-    numbers = sample.fits(*(Format("number", mark, u) for mark in DECIMAL_MARKS for u in units))
-    times = sample.fits(*(Format("time", dates=order) for order in DAY_ORDERS))
+    numbers = sample.fits(*(f for u in units for f in Format("number", unit=u).alternatives()))
+    times = sample.fits(*Format("time").alternatives())
     durations = sample.fits(Format("duration"))
     if kind == "time" and times.all():  # even 20240331, which is otherwise a number
         return Format("time")
@@ -150,7 +146,8 @@ def _guess(sample: _Sample, kind: str | None) -> Format:
             return Format("duration")
         if kind == "time" or (kind is None and sample.mostly(times)):
             return Format("time")
-    return form if kind or unit or _are_quantities(sample, numbers) else Format("text")
+    numeric = kind or unit or _are_quantities(sample, numbers)
+    return Format("number", unit=unit) if numeric else Format("text")
 
 
 def _usual_unit(cells: list[str], forced: bool) -> str:
@@ -191,28 +188,23 @@ def _are_quantities(sample: _Sample, numbers: Flags) -> bool:
     return bool(numbers.sum() > _FEW_LEVELS and (share <= 0.1 or len(others) <= 3))
 
 
-def _settle(
-    texts: Texts, form: Format, field: str, choices: tuple[str, str], usual: str | None, name: Name
-) -> Format:
+def _settle(texts: Texts, form: Format, usual_decimal: str | None, name: Name) -> Format:
     """Choose the decimal mark or day order that reads more cells, or leave it open if no matter."""
-    choice, differing = _compare(texts.take(_scattered(len(texts))), form, field, choices)
+    winner, differing = _compare(texts.take(_scattered(len(texts))), form)
     # Marks may come only in a few large numbers, whereas a sample shows how all dates are written.
-    if not choice and len(texts) > _SAMPLE_ROWS and (len(differing) or form.kind == "number"):
-        choice, differing = _compare(texts, form, field, choices)
-    if not (choice := choice or usual or "") and len(differing):
-        # The grammar has a custom for 1.234 and 01.02.2024, and that is the first choice.
-        for row in np.intersect1d(read(texts, form).bad, differing)[:1].tolist():
-            cell = texts.cell(row)
-            raise InputError(f"{cell[:60]!r} ", *misfit(cell, form), column=name, row=row)
-        choice = choices[0]
-    return vary(form, field, choice)
+    if not winner and len(texts) > _SAMPLE_ROWS and (len(differing) or form.kind == "number"):
+        winner, differing = _compare(texts, form)
+    if winner or usual_decimal or not len(differing):
+        return winner or replace(form, decimal=usual_decimal or form.decimal)
+    # The grammar reads 1.234 and 01.02.2024 in the first way by custom, and refuses other doubts.
+    for row in np.intersect1d(read(texts, form).bad, differing)[:1].tolist():
+        cell = texts.cell(row)
+        raise InputError(f"{cell[:60]!r} ", *misfit(cell, form), column=name, row=row)
+    return form.alternatives()[0]
 
 
-def _compare(
-    texts: Texts, form: Format, field: str, choices: tuple[str, str]
-) -> tuple[str, Indices]:
-    """The choice that reads more rows, or ""; and the rows that the two read differently."""
-    first, second = (read(texts, vary(form, field, choice)) for choice in choices)
-    a, b = first.values, second.values
-    winner = "" if len(first.bad) == len(second.bad) else choices[len(first.bad) > len(second.bad)]
-    return winner, np.flatnonzero((a < b) | (a > b))
+def _compare(texts: Texts, form: Format) -> tuple[Format | None, Indices]:
+    """The alternative that reads more rows, if any; and the rows that the two read differently."""
+    a, b = (read(texts, each) for each in form.alternatives())
+    winner = None if len(a.bad) == len(b.bad) else min(a, b, key=lambda one: len(one.bad)).format
+    return winner, np.flatnonzero((a.values < b.values) | (a.values > b.values))

@@ -1,7 +1,7 @@
 """Reading a column in a known format, and saying what is wrong with a cell that does not fit."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from isogrove import _core
 from isogrove._types import Floats, Indices
 from isogrove.cells.columns import Column, Numbers, Texts, Times, spell
-from isogrove.cells.formats import DAY_ORDERS, DECIMAL_MARKS, MISSING, Format
+from isogrove.cells.formats import MISSING, Format
 from isogrove.errors import InputError, Option
 
 _NO_ROWS = np.empty(0, np.intp)
@@ -19,6 +19,11 @@ _NOUNS = {
     "boolean": "true or false",
     "duration": "a duration",
     "time": "a date or time like the others",
+}
+# The field of a format that may be in doubt, the two readings, and the field in words.
+_DOUBTS = {
+    "number": ("decimal", "a number of thousands or a decimal", "decimal mark"),
+    "time": ("dates", "a date with the day first or the month first", "order of day and month"),
 }
 
 
@@ -97,13 +102,12 @@ def looks_like_number(cell: str) -> bool:
     unit = _core.unit_of(cell)
     if cell.strip().lower() in ("true", "false") or not is_symbol(unit):
         return False
-    return any(_fits(cell, Format("number", mark, unit)) for mark in DECIMAL_MARKS)
+    return bool(_fitting(cell, Format("number", unit=unit)))
 
 
 def looks_like_time(cell: str) -> bool:
     """Whether a cell is a date, in either order of day and month, or a time of day."""
-    fits = any(_fits(cell, Format("time", dates=order)) for order in DAY_ORDERS)
-    return fits and not cell.strip().isdigit()
+    return bool(_fitting(cell, Format("time"))) and not cell.strip().isdigit()
 
 
 def is_symbol(unit: str) -> bool:
@@ -118,34 +122,19 @@ def is_multiplier(unit: str) -> bool:
 
 def misfit(cell: str, form: Format) -> list[str | Option]:
     """Why a cell that is a number or a date cannot be read in this format; [] if it is neither."""
-    if form.kind == "number":
-        if clash := _unit_clash(cell, form.unit):
-            return [f"{clash}; convert them to one unit"]
-        field, choices = "decimal", DECIMAL_MARKS
-        doubt, other = "a number of thousands or a decimal", "decimal mark"
-    elif form.kind == "time":
-        field, choices = "dates", DAY_ORDERS
-        doubt, other = "a date with the day first or the month first", "order of day and month"
-    else:
+    if form.kind == "number" and (clash := _unit_clash(cell, form.unit)):
+        return [f"{clash}; convert them to one unit"]
+    if form.kind not in _DOUBTS:
         return []
-    fitting = [each for each in choices if _fits(cell, vary(form, field, each))]
-    if len(fitting) == 2 and not _fits(cell, form):
-        return [
-            f"may be {doubt}; convert the column to a {form.kind} type or, for a file, give ",
-            *(Option(field, fitting[0]), " or ", Option(field, fitting[1])),
-        ]
-    if len(fitting) == 1:
-        return [
-            f"has another {other} than the column was read with; write all its cells alike or, "
-            "if a whole file is written so, give ",
-            Option(field, fitting[0]),
-        ]
+    field, doubt, other = _DOUBTS[form.kind]
+    options = [Option(field, getattr(each, field)) for each in _fitting(cell, form)]
+    if len(options) == 2 and not _fits(cell, form):
+        cause = f"may be {doubt}; convert the column to a {form.kind} type or, for a file, give "
+        return [cause, options[0], " or ", options[1]]
+    if len(options) == 1:
+        cause = f"has another {other} than the column was read with; write all its cells alike"
+        return [f"{cause} or, if a whole file is written so, give ", options[0]]
     return []
-
-
-def vary(form: Format, field: str, choice: Any) -> Format:
-    """The format with one field changed."""
-    return replace(form, **{field: choice})
 
 
 def _unit_clash(cell: str, usual: str) -> str:
@@ -157,6 +146,10 @@ def _unit_clash(cell: str, usual: str) -> str:
     if unit not in ("", usual) and (usual or is_symbol(unit) or is_multiplier(unit)):
         return f"is in {unit}, but {others}"
     return ""
+
+
+def _fitting(cell: str, form: Format) -> list[Format]:
+    return [each for each in form.alternatives() if _fits(cell, each)]
 
 
 def _fits(cell: str, form: Format) -> bool:

@@ -13,6 +13,11 @@ EXAMPLES = 5
 _AT_ONCE = 20_000
 
 
+def in_parts(rows: Indices) -> list[Indices]:
+    """Split rows into parts whose reasons take little memory to work out."""
+    return [rows[start : start + _AT_ONCE] for start in range(0, len(rows), _AT_ONCE)]
+
+
 class Explainer:
     """Asks a tabular detector about rows of ``X``, once for each flagged row."""
 
@@ -30,8 +35,7 @@ class Explainer:
 
     def causes(self, rows: Indices) -> list[Cause]:
         """Return the rows' causes, and remember them."""
-        parts = (rows[start : start + _AT_ONCE] for start in range(0, len(rows), _AT_ONCE))
-        causes = [cause for part in parts for cause in self._detector.causes(self._X[part])]
+        causes = [one for part in in_parts(rows) for one in self._detector.causes(self._X[part])]
         self._known.update(zip(rows.tolist(), causes, strict=True))
         return causes
 

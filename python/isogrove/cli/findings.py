@@ -7,11 +7,12 @@ import numpy as np
 import polars as pl
 
 from isogrove._types import Flags, Floats, Indices
-from isogrove.cli.causes import EXAMPLES, Explainer, Group, Strange, by_cause
+from isogrove.cli.causes import EXAMPLES, Explainer, Group, Strange, by_cause, in_parts
 from isogrove.cli.inputs import RESULTS
 from isogrove.cli.marks import no_marks, read_marks, with_rows
 from isogrove.cli.messages import note
-from isogrove.cli.options.shared import Labelled, Results, Tabular
+from isogrove.cli.options.flags import Command
+from isogrove.cli.options.shared import Results, Tabular
 from isogrove.files import Table
 from isogrove.files.layout import unique_names
 from isogrove.files.writing import csv_text
@@ -20,13 +21,14 @@ from isogrove.table import Kind
 Reasons = Callable[[Indices], list[str]]  # words the reasons of some of a batch's rows
 TERMINAL_ROWS, REPORT_ROWS = 10, 100
 _SHOWN_CELLS = 60
-_REASONS_AT_ONCE = 20_000
 
 
 class Findings:
     """Gathers batches of scores. It holds them all only if a report or a measure needs them."""
 
-    def __init__(self, args: Results, threshold: float, id_column: str | None = None) -> None:
+    def __init__(self, args: Command, threshold: float, id_column: str | None = None) -> None:
+        labelled = bool(getattr(args, "label", None))
+        args = args if isinstance(args, Results) else Results()  # `evaluate` shows no rows
         self.id_column = id_column
         self.groups: dict[tuple[Kind, tuple[str, ...]], Group] = {}
         self.threshold, self.rows, self.flagged = threshold, 0, 0
@@ -35,7 +37,7 @@ class Findings:
         self.top = REPORT_ROWS if args.top is None and args.report else self.brief
         self._which = args.reasons
         self._grouping = bool(self.top and (args.reasons != "none" or args.report))
-        self._keep = bool(args.report or (isinstance(args, Labelled) and args.label))
+        self.keep_scores = labelled or bool(args.report)
         self._scores: list[Floats] = []
         self._marks: pl.DataFrame | None = None  # those so far, for a report's buttons to add to
         if args.report and isinstance(args, Tabular):
@@ -45,7 +47,8 @@ class Findings:
     @property
     def scores(self) -> Floats:
         """Every row's score."""
-        self._scores = [np.concatenate(self._scores)] if len(self._scores) > 1 else self._scores
+        if len(self._scores) > 1:
+            self._scores = [np.concatenate(self._scores)]
         return self._scores[0]
 
     @property
@@ -56,10 +59,6 @@ class Findings:
     def start_of_marks(self) -> str:
         """The header and the earlier marks, as the lines that a report's marks are put below."""
         return "" if self._marks is None else csv_text(self._marks, header=True)
-
-    def keep_scores(self) -> None:
-        """Hold all the scores, whatever the options say."""
-        self._keep = True
 
     def add(self, cells: pl.DataFrame, scores: Floats, reasons: Reasons) -> None:
         """Count a batch, and remember its strangest rows. With an ``Explainer``, group flags."""
@@ -80,7 +79,7 @@ class Findings:
         """Count a batch."""
         self.rows += len(scores)
         self.flagged += int(np.count_nonzero(scores > self.threshold))
-        if self._keep:
+        if self.keep_scores:
             self._scores.append(scores)
 
     def output(
@@ -91,8 +90,7 @@ class Findings:
         worded = pl.Series(dtype=pl.String).extend_constant(None, len(scores))
         if self._which != "none":
             rows = np.flatnonzero(flags | (self._which == "all"))
-            starts = range(0, len(rows), _REASONS_AT_ONCE)
-            if parts := [pl.Series(reasons(rows[i : i + _REASONS_AT_ONCE])) for i in starts]:
+            if parts := [pl.Series(reasons(part)) for part in in_parts(rows)]:
                 worded = worded.scatter(rows, pl.concat(parts))
         added = pl.DataFrame(dict(zip(RESULTS, (scores, flags, worded), strict=True)))
         table = _make_room(table)
@@ -118,12 +116,8 @@ class Findings:
     ) -> list[Strange]:
         if not len(rows):
             return []
-        names = [
-            n for at, n in enumerate(cells.columns) if at < _SHOWN_CELLS or n == self.id_column
-        ]
-        shown = zip(
-            rows.tolist(), reasons(rows), cells[rows, names].iter_rows(named=True), strict=True
-        )
+        names = [n for j, n in enumerate(cells.columns) if j < _SHOWN_CELLS or n == self.id_column]
+        shown = zip(rows.tolist(), reasons(rows), cells[rows, names].to_dicts(), strict=True)
         return [
             Strange(self.rows + row, scores[row], reason, own, self._mark_line(cells[row]))
             for row, reason, own in shown
@@ -133,7 +127,7 @@ class Findings:
         if self._marks is None:
             return ""
         joined = with_rows(self._marks, row, None)
-        self._marks = joined.head(-1)  # with the row's columns
+        self._marks = joined.head(-1)  # the same marks, now with this row's columns too
         return csv_text(joined.tail(1), header=False)
 
 

@@ -163,24 +163,24 @@ def model_columns(schema: Schema, file: TableFile, aside: Collection[str]) -> di
 
 
 @contextmanager
-def placing(table: Table, rows: Indices | None = None) -> Iterator[None]:
-    """Make an error name the file's line. ``rows`` are the table's rows that were handed on."""
+def reading_cells(
+    table: Table, rows: Indices | None = None, counts: Counter[str] | None = None
+) -> Iterator[None]:
+    """Name the file's line in an error, and note how many bad cells are taken as missing.
+
+    ``rows`` are the table's rows that are being read. ``counts`` carries totals between batches.
+    """
+    counts = Counter() if counts is None else counts
     try:
-        yield
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", BadCellsWarning)
+            yield
     except InputError as error:
         if error.row is None:
             raise
         place = table.place(error.row if rows is None else int(rows[error.row]))
         column = "" if error.column is None else f"column {error.column!r}, "
         raise InputError(f"{column}{place}: ", *error.args) from error
-
-
-@contextmanager
-def noting_bad_cells(counts: Counter[str]) -> Iterator[None]:
-    """Add to ``counts`` the cells that a detector takes as missing, and note the totals."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", BadCellsWarning)
-        yield
     for warning in (one.message for one in caught):
         if isinstance(warning, BadCellsWarning):
             counts.update(warning.counts)

@@ -92,8 +92,8 @@ def _usual_marks(found: dict[str, int]) -> tuple[list[str], list[str]]:
     if normal:
         others = [key for key in keys if key not in NORMAL + _UNKNOWN]
         # Many other labels are kinds of anomaly. Of two, a common one may mean "not inspected".
-        common = any(found[key] > sum(map(found.__getitem__, normal)) for key in others)
-        return [] if len(others) == 2 and common else others, unknown
+        large = any(found[key] > sum(map(found.__getitem__, normal)) for key in others)
+        return [] if len(others) == 2 and large else others, unknown
     if len(keys) != 2:
         return [], []
     rare, common = sorted(keys, key=found.__getitem__)

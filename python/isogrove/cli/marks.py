@@ -4,7 +4,7 @@ It keeps whole rows, so that marks outlive the file that they were made on.
 """
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,15 +12,16 @@ import numpy as np
 import polars as pl
 
 from isogrove._wording import counted, listed
+from isogrove.cells import decimal_shown
 from isogrove.cli import inputs
 from isogrove.cli.labels import ANOMALOUS, NORMAL, label_keys
 from isogrove.cli.messages import note
 from isogrove.errors import InputError
-from isogrove.files import Options, Table, TableFile, table_writer
+from isogrove.files import Options, TableFile
 from isogrove.files.columns import by_name
 from isogrove.files.options import NoRowsError
 from isogrove.files.writing import as_text, without_apostrophes
-from isogrove.table import Hinted
+from isogrove.table import Hinted, read_column
 
 MARK = "anomaly_mark"
 _OTHER_NAMES = ("mark", "label")  # in a file that somebody typed
@@ -58,12 +59,6 @@ def read_marks(path: str, may_be_new: bool = False) -> pl.DataFrame:
     return cells.drop(column).insert_column(0, words.alias(MARK)).filter(words.is_not_null())
 
 
-def write_marks(path: str, marks: pl.DataFrame) -> None:
-    """Replace the file, atomically."""
-    with table_writer(path) as write:
-        write(Table(marks, pl.DataFrame(), typed=False))
-
-
 def with_rows(marks: pl.DataFrame, cells: pl.DataFrame, mark: str | None) -> pl.DataFrame:
     """Add rows of a file below the marks, whose columns take the file's spelling of their names."""
     found = {inputs.named_like(marks.columns, name): name for name in cells.columns}
@@ -84,8 +79,9 @@ class MarkedRows:
         """Name the columns as the file does. A row that has only its id gets the file's cells."""
         marks = with_rows(marks, self.data.table.cells.clear(), None)
         cells = by_name(marks)
-        given = [cells[n].is_not_null() for n in self.file.names if n not in (MARK, self.id_column)]
-        bare = ~np.any([np.zeros(len(marks), bool), *given], axis=0)
+        bare = np.ones(len(marks), bool)
+        for name in set(self.file.names) - {MARK, self.id_column}:
+            bare &= cells[name].is_null().to_numpy()
         if not bare.any():
             return marks
         if self.id_column is None:
@@ -140,7 +136,9 @@ class MarkedRows:
                 columns[name] = numbers if numbers.count() == text.count() else text
             elif self._respelled.get(name):
                 columns[name] = text.replace(self._respelled[name])
-        return Hinted(pl.DataFrame(columns), self.data.X.hints)
+        # A spreadsheet may have saved the marks with another decimal mark than the file has.
+        decimal = decimal_shown(map(read_column, columns.values()))
+        return Hinted(pl.DataFrame(columns), replace(self.data.X.hints, usual_decimal=decimal))
 
     @cached_property
     def _respelled(self) -> dict[str, dict[str, str]]:

@@ -20,7 +20,8 @@ from isogrove.cli.sections import announce, columns_used, measure, save_report
 from isogrove.cli.summary import Chart, Grid, Section, Summary
 from isogrove.cli.tables import score_file
 from isogrove.cli.terminal import progress
-from isogrove.files import Table, TableFile, table_writer
+from isogrove.files import TableFile
+from isogrove.files.writing import write_table
 from isogrove.table import read_column
 
 
@@ -69,7 +70,7 @@ def _given_scores(file: TableFile, args: EvaluateOptions, summary: Summary) -> d
     labels = read_labels(label_keys(table.values[label]), args.positive, required=True)
     assert labels is not None
     summary.facts["Method"] = f"the scores in {column}"
-    with inputs.placing(table):
+    with inputs.reading_cells(table):
         scores = as_numbers(read_column(table.values[column]), column, table.hints)
     flagged = None
     if own_flags and label != flags:
@@ -115,12 +116,13 @@ def _try_out(method: str, data: inputs.Training, args: MeasureOptions) -> Any:
     detectors = {method: make_detector(method, args, clean=True, data=data)}
     rows = np.flatnonzero(data.labels.known)
     X, y = data.X[rows], data.labels.anomalous[rows]
-    with inputs.placing(data.table, rows):
+    bad_cells = Counter[str]()
+    with inputs.reading_cells(data.table, rows, bad_cells):
         comparison = evaluation.compare(
             detectors, X, y, train_size=args.train_size, random_state=args.seed
         )
-    if args.bad_cells == "missing":  # the comparison reads some rows twice, so count apart
-        with inputs.noting_bad_cells(Counter()):
+    if bad_cells:  # the comparison counted some rows twice
+        with inputs.reading_cells(data.table, rows):
             comparison[0].detector.anomaly_score(X)
     note_left_out(comparison[0].detector)
     return comparison
@@ -173,6 +175,5 @@ def compare(args: CompareOptions) -> None:
 def _finish(summary: Summary, figures: list[dict[str, Any]], args: MeasureOptions) -> None:
     save_report(summary, args)
     if args.output:
-        with table_writer(args.output) as write:
-            write(Table(pl.DataFrame(figures), pl.DataFrame()))
+        write_table(args.output, pl.DataFrame(figures))
     announce(summary, args, aside=args.output == "-")

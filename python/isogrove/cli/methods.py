@@ -38,10 +38,7 @@ def make_detector(
     """Build a detector from the options. ``clean`` says that its training rows are all normal."""
     detector = getattr(isogrove, methods[method_name(method, methods)])()
     known = detector.get_params()
-    implied = {
-        "random_state": getattr(args, "seed", 0),
-        "novelty": clean,
-    }
+    implied = {"random_state": getattr(args, "seed", 0), "novelty": clean}
     if data is not None:
         implied |= {"columns": data.columns or None, "by": data.by or None}
     chosen = {name: value for name in _OPTIONS if (value := getattr(args, name, None)) is not None}

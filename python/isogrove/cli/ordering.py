@@ -26,7 +26,7 @@ def reordered(write: Write | None, flagged_only: bool, by_score: bool) -> Iterat
     if write is None or not (flagged_only or by_score):
         yield write
         return
-    seen, written = 0, 0
+    seen, written = 0, False
     last: list[Table] = []
 
     def put(table: Table) -> None:
@@ -37,12 +37,11 @@ def reordered(write: Write | None, flagged_only: bool, by_score: bool) -> Iterat
         table = replace(table, cells=table.cells.hstack([numbers]))
         if flagged_only:
             flags = table.cells[_FLAG]
-            table = replace(
-                table, cells=table.cells.filter(flags), values=table.values.filter(flags)
-            )
+            cells, values = table.cells.filter(flags), table.values.filter(flags)
+            table = replace(table, cells=cells, values=values)
         last[:] = [table]
         if len(table.cells):  # an empty batch would tell a Parquet writer the wrong types
-            written += len(table.cells)
+            written = True
             (sorter.add if by_score else write)(table)
 
     with tempfile.TemporaryDirectory(prefix="isogrove-") as folder:

@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from isogrove.cli.options.flags import Command
@@ -53,12 +53,7 @@ def rows_go_to_stdout(args: Command) -> bool:
     return args.output in ("-", "/dev/stdout") or (args.output is None and not sys.stdout.isatty())
 
 
-@contextmanager
-def row_output(args: Command) -> Iterator[Callable[[Table], None] | None]:
+def row_output(args: Command) -> AbstractContextManager[Callable[[Table], None] | None]:
     """Give the function that writes scored rows, or None if a person is only looking."""
     path = "-" if rows_go_to_stdout(args) else args.output
-    if path is None:
-        yield None
-        return
-    with table_writer(path) as write:
-        yield write
+    return nullcontext() if path is None else table_writer(path)

@@ -2,7 +2,6 @@
 
 import copy
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,13 +10,14 @@ import numpy as np
 
 from isogrove._wording import counted
 from isogrove.cli import inputs
-from isogrove.cli.marks import MARK, MarkedRows, read_marks, with_rows, write_marks
+from isogrove.cli.marks import MARK, MarkedRows, read_marks, with_rows
 from isogrove.cli.methods import fit_detector
 from isogrove.cli.options.tables import ReviewOptions
 from isogrove.cli.paths import check_outputs
 from isogrove.cli.sections import cell_text
 from isogrove.cli.terminal import print_lines
 from isogrove.errors import InputError
+from isogrove.files.writing import write_table
 from isogrove.table.reasons import NOTHING, SEPARATOR
 
 _PROMPT = "[a] anomaly  [n] normal  [s] skip  [u] undo  [q] quit"
@@ -33,7 +33,7 @@ def review(args: ReviewOptions) -> None:
     read_marks(args.marks, may_be_new=True)  # a bad file is refused before the work
     with inputs.open_file(args) as file, _keyboard() as press:
         data = inputs.read_training(file, args)
-        with inputs.placing(data.table), inputs.noting_bad_cells(Counter()):
+        with inputs.reading_cells(data.table):
             unmarked = fit_detector(args, data.X, data=data)
         rows = MarkedRows(file, data, inputs.id_column(file, args, unmarked.schema_))
         keys, skipped = rows.keys(unmarked), list[int]()
@@ -53,14 +53,13 @@ def review(args: ReviewOptions) -> None:
                 skipped.append(int(best[0]))
             elif key == "u":
                 print("Took the last mark back." if len(marks) else "There is no mark to undo.")
-                write_marks(args.marks, marks.head(-1))
+                write_table(args.marks, marks.head(-1))
             else:
                 mark = "anomaly" if key == "a" else "normal"
-                write_marks(args.marks, with_rows(marks, data.table.cells[best], mark))
+                write_table(args.marks, with_rows(marks, data.table.cells[best], mark))
     found = int((marks[MARK] == "anomaly").sum())
-    print_lines(
-        [f"{args.marks} has {counted(len(marks), 'mark')}: {found:,} anomalous"], sys.stdout
-    )
+    total = f"{args.marks} has {counted(len(marks), 'mark')}: {found:,} anomalous"
+    print_lines([total], sys.stdout)
 
 
 def _described(detector: Any, rows: MarkedRows, row: int) -> list[str]:

@@ -20,8 +20,8 @@ from isogrove.cli.sections import announce, save_report
 from isogrove.cli.series_input import FileSeries, read_series
 from isogrove.cli.series_summary import Judged, episode_table, summarize_series
 from isogrove.errors import InputError, Option
-from isogrove.files import Table, table_writer
 from isogrove.files.locking import locked
+from isogrove.files.writing import write_table
 from isogrove.series.base import training_length
 from isogrove.series.episodes import EpisodeRules
 from isogrove.series.resuming import ResumableSeries
@@ -47,8 +47,7 @@ def series(args: SeriesOptions) -> None:
                 findings = Findings(args, np.inf)
                 write(findings.output(points.table, scores, reasons, flags))
             if args.episodes:
-                with table_writer(args.episodes) as write_episodes:
-                    write_episodes(Table(episodes, episodes))
+                write_table(args.episodes, episodes)
             save_report(summary, args)
         # The state comes last: after any failure, the same command gives the same rows again.
         if args.state and len(judged.rows):

@@ -1,7 +1,6 @@
 """Finding a file's columns of values and of times, and reading them as a series."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -68,7 +67,7 @@ def read_series(file: TableFile, args: SeriesOptions, detector: Any) -> FileSeri
         nothing = pl.DataFrame(schema=dict.fromkeys(file.names, pl.String))
         frame = pl.DataFrame(schema=[*by, *schema.labels])
         none = np.arange(0), frame, np.arange(0) if schema.time_format else None
-        return FileSeries(file.name, Table(nothing, nothing), label, by, *none, False, {})
+        return FileSeries(file.name, Table(nothing), label, by, *none, False, {})
 
     columns = {name: read_column(table.values[name]) for name in wanted}
     hints = replace(table.hints, usual_decimal=cells.decimal_shown(columns.values()))
@@ -76,15 +75,14 @@ def read_series(file: TableFile, args: SeriesOptions, detector: Any) -> FileSeri
     time = time or _time_column(kinds)
     if not watched:
         watched = [name for name, kind in kinds.items() if kind == "number" and name != time]
-        if len(watched) > 1 and not time and not by and _rises(columns[watched[0]], hints):
+        may_be_times = len(watched) > 1 and not time and not by
+        if may_be_times and (np.diff(cells.as_numbers(columns[watched[0]], None, hints)) > 0).all():
             time = watched.pop(0)
             note(f"the times are taken from {time!r}; --time chooses another column")
         watched = _without_answers(watched, file)
     if schema and len(watched) != len(schema.formats):
-        problem = (
-            f"the model watches {counted(len(schema.formats), 'column')}, and {file.name} has "
-        )
-        raise InputError(problem, f"{listed(watched)}; choose with ", Option("value"))
+        problem = f"the model watches {counted(len(schema.formats), 'column')}, and {file.name} has"
+        raise InputError(f"{problem} {listed(watched)}; choose with ", Option("value"))
 
     def reader(name: str, kind: str, learned: cells.Format | None) -> Reader:
         learned = learned and learned.with_hints(hints)
@@ -92,20 +90,19 @@ def read_series(file: TableFile, args: SeriesOptions, detector: Any) -> FileSeri
 
     keys = {name: _key_text(table.values[name]) for name in by}
     rows, times, form, zoned = np.arange(len(table.cells)), None, None, False
-    with inputs.placing(table), inputs.noting_bad_cells(Counter()):
+    with inputs.reading_cells(table):
         learned = schema.formats if schema else [None] * len(watched)
         pairs = zip(watched, learned, strict=True)
         read = [reader(name, "number", known).values(columns[name]) for name, known in pairs]
         if time:
-            column, form = reader(time, "time", schema.time_format if schema else None).read(
-                columns[time]
-            )
-            zoned = isinstance(column, cells.Times) and bool(
-                column.zone or column.offset is not None
-            )
+            known = schema.time_format if schema else None
+            column, form = reader(time, "time", known).read(columns[time])
+            if isinstance(column, cells.Times):
+                zoned = bool(column.zone) or column.offset is not None
             stamps = as_stamps(column, time)
             clocks = [name for name, kind in kinds.items() if kind == "time of day"]
-            if len(clocks) == 1 and _whole_days(stamps):
+            within_day = stamps.values[np.isfinite(stamps.values)] % _DAY
+            if len(clocks) == 1 and stamps.dated and not within_day.any():
                 note(f"the times are the dates in {time!r} with the times of day in {clocks[0]!r}")
                 clock = reader(clocks[0], "time", None).read(columns[clocks[0]])[0]
                 assert isinstance(clock, cells.Times)
@@ -168,13 +165,8 @@ def _kind(column: cells.Column, hints: cells.Hints) -> str:
     """What a column holds. Any decimal mark and day order will do, so a doubt is no error."""
     hints = replace(hints, decimal=hints.decimal or ".", dates=hints.dates or "dmy")
     form = cells.infer(column, hints)
-    if form.kind in ("number", "time"):
-        some = (
-            column.take(np.arange(min(len(column), 1000)))
-            if isinstance(column, cells.Texts)
-            else column
-        )
-        found = cells.read(some, form).column
+    if form.kind == "time" and isinstance(column, cells.Texts):
+        found = cells.read(column.take(np.arange(min(len(column), 1000))), form).column
         if isinstance(found, cells.Times) and not found.dated:
             return "time of day"
     return form.kind
@@ -190,14 +182,6 @@ def _time_column(kinds: dict[str, str]) -> str | None:
         note(f"column {time!r} does not hold dates or numbers, so the rows are taken in order")
         return None
     return time
-
-
-def _rises(column: cells.Column, hints: cells.Hints) -> bool:
-    return bool((np.diff(cells.as_numbers(column, None, hints)) > 0).all())
-
-
-def _whole_days(stamps: Stamps) -> bool:
-    return stamps.dated and not (stamps.values[np.isfinite(stamps.values)] % _DAY).any()
 
 
 def _in_time_order(stamps: Floats, name: str, several_columns: bool) -> Indices:

@@ -1,6 +1,5 @@
 """What ``series`` reports: the scores by row, the episodes, the facts and the charts."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -22,19 +21,14 @@ from isogrove.series.findings import Findings
 _CHARTED_SERIES, _CHARTED_SENSORS = 6, 12
 
 
-@dataclass(init=False)
 class Judged:
     """The findings for some ``rows`` of a file, of which the first ``learned`` were trained on."""
-
-    rows: Indices
-    found: Findings
-    episodes: Any
-    learned: int
 
     def __init__(self, parts: list[tuple[Indices, Findings]], learned: int = 0) -> None:
         self.rows = np.concatenate([rows for rows, _ in parts])
         self.found = Findings.joined([found for _, found in parts])
-        self.episodes, self.learned = self.found.episodes, learned
+        self.episodes: Any = self.found.episodes
+        self.learned = learned
 
     def by_row(self, count: int) -> tuple[Floats, Flags, findings.Reasons]:
         """Scores, flags and reasons for all the file's rows. Those not judged score 0."""
@@ -92,10 +86,8 @@ def summarize_series(
     if len(names) > 1:
         summary.facts["Columns"] = listed(names)
     if judged.learned:
-        start = "points at the series' starts" if points.by else ""
-        summary.facts["Learned from"] = (
-            f"{judged.learned:,} {start}" if start else f"the first {judged.learned:,}"
-        )
+        words = "{:,} points at the series' starts" if points.by else "the first {:,}"
+        summary.facts["Learned from"] = words.format(judged.learned)
     summary.facts["Episodes"] = f"{len(episodes):,} ({episodes['open'].sum():,} open)"
     if points.label is not None and tally.rows:
         _measure(summary, args, points, judged)

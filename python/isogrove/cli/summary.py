@@ -19,7 +19,7 @@ class Grid:
 
 @dataclass
 class Chart:
-    """A function of ``isogrove.plot``, by name, so that only a report loads Matplotlib."""
+    """A picture that is drawn on demand, so that only a report loads Matplotlib."""
 
     title: str
     draw: Callable[[Any, Any], object]  # given isogrove.plot and the axes

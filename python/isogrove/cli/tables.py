@@ -52,12 +52,11 @@ def detect(args: DetectOptions) -> None:
             del data
             findings, labels, _ = score_file(detector, file, args, write)
         else:
-            with inputs.placing(data.table), inputs.noting_bad_cells(Counter()):
+            with inputs.reading_cells(data.table):
                 scores = detector.anomaly_score(data.X)
             reasons = Explainer(detector, data.X)
-            findings = Findings(
-                args, detector.threshold_, inputs.id_column(file, args, detector.schema_)
-            )
+            ids = inputs.id_column(file, args, detector.schema_)
+            findings = Findings(args, detector.threshold_, ids)
             findings.add(data.table.cells, scores, reasons)
             if write is not None:
                 write(findings.output(data.table, scores, reasons))
@@ -112,16 +111,13 @@ def score_file(
     answers = [] if label is None else [label]
     tables = file.batches([*places, *answers], text + answers)
 
-    shown = args if isinstance(args, Results) else Results()
-    findings = Findings(shown, detector.threshold_, inputs.id_column(file, args, schema))
-    if label is not None:
-        findings.keep_scores()
+    findings = Findings(args, detector.threshold_, inputs.id_column(file, args, schema))
     keys, bad_cells = [], Counter[str]()
     with progress("Scoring") as advance, ahead(tables) as coming, behind(write) as put:
         for table in coming:
             frame = pl.DataFrame({theirs: table.values[own] for own, theirs in names.items()})
             X = Hinted(frame, table.hints)
-            with inputs.placing(table), inputs.noting_bad_cells(bad_cells):
+            with inputs.reading_cells(table, counts=bad_cells):
                 scores = detector.anomaly_score(X)
             watch(X)
             reasons = Explainer(detector, X)
@@ -165,7 +161,7 @@ def _learn(file: TableFile, args: TrainingOptions) -> tuple[Any, inputs.Training
     most = args.max_rows or most * (_FOR_GROUPS if args.by else 1)
     data = inputs.read_training(file, args, args.clean and bool(args.label), most)
     rows = np.flatnonzero(data.labels.normal) if args.clean and data.labels is not None else None
-    with inputs.placing(data.table, rows), inputs.noting_bad_cells(Counter()):
+    with inputs.reading_cells(data.table, rows):
         X = data.X if rows is None else data.X[rows]
         detector = fit_detector(args, X, args.clean, data)
     if marks is not None:

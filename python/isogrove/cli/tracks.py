@@ -21,8 +21,9 @@ from isogrove.cli.paths import check_outputs, row_output, rows_go_to_stdout
 from isogrove.cli.sections import announce, columns_used, save_report, summarize
 from isogrove.cli.summary import Chart, Grid, Section
 from isogrove.errors import InputError, Option
-from isogrove.files import Table, table_writer
+from isogrove.files import Table
 from isogrove.files.reading import on_disk
+from isogrove.files.writing import write_table
 from isogrove.tracks import Tracks, read
 from isogrove.tracks.detector import Judged, TrackDetector
 
@@ -56,7 +57,7 @@ def tracks(args: TracksOptions) -> None:
 
     findings = Findings(args, model.threshold_ if args.threshold is None else args.threshold)
     reasons = Explainer(judged, order)
-    findings.keep_scores()
+    findings.keep_scores = True
     findings.add(named, scores, reasons)
     title = f"Strange tracks in {Path(args.file).name}"
     method = type(model.detector_).__name__ + ", and routes" * bool(model.routes)
@@ -81,8 +82,7 @@ def tracks(args: TracksOptions) -> None:
             write(findings.output(Table(cells, cells), scores, reasons))
         save_report(summary, args)
         if args.glitches and glitches is not None:
-            with table_writer(args.glitches) as write_glitches:
-                write_glitches(Table(glitches, glitches))
+            write_table(args.glitches, glitches)
         if args.save:
             model.save(args.save)
             summary.facts["Model"] = args.save

@@ -19,7 +19,7 @@ from isogrove._wording import counted
 from isogrove.errors import InputError
 from isogrove.evaluation.display import Table
 from isogrove.table import Feature, Rows, Schema
-from isogrove.table.ranges import LEVELS, TAIL, Usual, quantile_ranks
+from isogrove.table.ranges import LEVELS, TAIL, UsualRanges, quantile_ranks
 from isogrove.table.warnings import quote
 
 _FALSE_ALARMS = 0.001  # roughly, the chance that rows like the training rows have a moved column
@@ -159,7 +159,7 @@ def _sorted_columns(rows: Rows) -> Iterator[Floats]:
     return (np.sort(column.astype(np.float64)) for column in columns)
 
 
-def _cuts(usual: Usual | None, at: int) -> Floats:
+def _cuts(usual: UsualRanges | None, at: int) -> Floats:
     if usual is None:
         return np.empty(0)
     return np.array(usual.of(at)[:2]) if usual.quantiles is None else usual.quantiles_of(at)
@@ -185,7 +185,7 @@ def _count(feature: Feature, cuts: Floats, values: Floats, n_rows: int) -> Float
     return np.concatenate([below, above, [len(values) - present]])
 
 
-def _training_shares(usual: Usual, at: int) -> tuple[Floats, int]:
+def _training_shares(usual: UsualRanges, at: int) -> tuple[Floats, int]:
     """The largest shares of ``_count``'s events that the saved figures allow; and of how many."""
     missing, cuts = usual.of(at)[2], _cuts(usual, at)
     if usual.quantiles is None:
@@ -201,7 +201,7 @@ def _training_shares(usual: Usual, at: int) -> tuple[Floats, int]:
 
 
 def _compare(
-    feature: Feature, usual: Usual | None, at: int, now: Floats, n_rows: int, needed: float
+    feature: Feature, usual: UsualRanges | None, at: int, now: Floats, n_rows: int, needed: float
 ) -> ColumnDrift:
     """Find the event that changed most, preferring those whose evidence is above ``needed``."""
     if feature.counts:

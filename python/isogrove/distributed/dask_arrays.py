@@ -30,9 +30,8 @@ def count(data: Any) -> int:
 
 def bernoulli_sample(data: Any, chosen: list[int], probability: float, seed: int) -> Any:
     """Keep each row with ``probability``; return them as one array."""
-    return _stack(
-        sample_partitions(_whole_rows(data, chosen).to_delayed()[:, 0], probability, seed)
-    )
+    partitions = _whole_rows(data, chosen).to_delayed()[:, 0]
+    return _stack(sample_partitions(partitions, probability, seed))
 
 
 def stratified_sample(

@@ -30,9 +30,8 @@ def gather(data: Any, chosen: list[Any], keys: list[Any], work: Work) -> list[An
 def score(data: Any, chosen: list[Any], keys: list[Any], work: Work) -> Any:
     """Return a lazy series of scores, in the frame's own partitions and order."""
     task = delayed(work, traverse=False)
-    parts = [
-        delayed(_scored)(task, part) for part in _whole_series(data, chosen, keys).to_delayed()
-    ]
+    whole = _whole_series(data, chosen, keys)
+    parts = [delayed(_scored)(task, part) for part in whole.to_delayed()]
     scored = dd.from_delayed(parts, meta={_PART: "i8", _ROW: "i8", _NAME: "f8"})
     sent_back = scored.set_index(_PART, divisions=list(range(data.npartitions + 1)))
     pairs = zip(data.index.to_delayed(), sent_back.to_delayed(), strict=True)

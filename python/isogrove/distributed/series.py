@@ -1,14 +1,12 @@
 """Many series on a cluster: each is brought to one partition, and judged there."""
 
-import pickle
-from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from typing import Any, TypeVar
 
 import numpy as np
 
+from isogrove.distributed.worker import Snapshot
 from isogrove.errors import InputError, Option
 from isogrove.series.base import SeriesBase
 from isogrove.series.episodes import EpisodeRules
@@ -17,29 +15,12 @@ from isogrove.series.schema import check_series_count
 S = TypeVar("S", bound=SeriesBase)
 
 
-@dataclass(frozen=True)
-class Task:
-    """A detector as it is now, for workers that already run a task on each core."""
-
-    packed: bytes
-
-    @classmethod
-    def of(cls, detector: SeriesBase) -> "Task":
-        """Pack a detector."""
-        return cls(pickle.dumps(detector))
-
-    def __call__(self, method: str, table: Any, **options: Any) -> Any:
-        """Call a method of the detector on a partition."""
-        return getattr(pickle.loads(self.packed).set_params(n_jobs=1), method)(table, **options)
-
-
 def fit(detector: S, data: Any, chosen: list[Any]) -> S:
     """Fit each series on all its rows, and gather the models."""
     detector._check_parameters()
-    backend, keys = _backend(detector, data, chosen)
     new = detector._unfitted()
-    parts = backend.gather(data, chosen, keys, partial(Task.of(new), "fit"))
-    new.series_ = {key: one for part in _some(parts) for key, one in part.series_.items()}
+    parts = _gather(new, "fit", data, chosen)
+    new.series_ = {key: one for part in parts for key, one in part.series_.items()}
     check_series_count(len(new.series_))
     new.schema_ = parts[0].schema_
     detector.__dict__ = new.__dict__
@@ -50,22 +31,23 @@ def score(detector: SeriesBase, data: Any, chosen: list[Any]) -> Any:
     """Score lazily."""
     detector._check_fitted()
     backend, keys = _backend(detector, data, chosen)
-    return backend.score(data, chosen, keys, partial(Task.of(detector), "_scores_and_flags"))
+    return backend.score(data, chosen, keys, partial(Snapshot(detector).call, "_scores_and_flags"))
 
 
 def episodes(detector: SeriesBase, data: Any, chosen: list[Any], rules: dict[str, Any]) -> Any:
     """Find the episodes where the series lie, and gather them."""
     detector._check_fitted()
     EpisodeRules(**rules)  # a mistake shows before the cluster does any work
-    backend, keys = _backend(detector, data, chosen)
-    parts = backend.gather(data, chosen, keys, partial(Task.of(detector), "episodes", **rules))
-    found = np.concatenate(list(_some(parts)))
+    found = np.concatenate(_gather(detector, "episodes", data, chosen, **rules))
     found["start_row"] = found["end_row"] = -1
     return np.sort(found, order="start")
 
 
-def _some(parts: list[Any]) -> Iterable[Any]:
-    if not parts:
+def _gather(detector: SeriesBase, method: str, data: Any, chosen: list[Any], **options: Any) -> Any:
+    """Call a method on each partition of whole series, and return the list of results."""
+    backend, keys = _backend(detector, data, chosen)
+    work = partial(Snapshot(detector).call, method, **options)
+    if not (parts := backend.gather(data, chosen, keys, work)):
         raise InputError("data has no rows")
     return parts
 

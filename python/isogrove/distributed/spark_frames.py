@@ -4,7 +4,7 @@ Columns travel under their positions, because Spark reads a dot in a name as a f
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,7 @@ with needs("spark"):
     import pyarrow as pa
     from pyspark.sql import functions, types
 
-_ADDED = {"anomaly_score": types.DoubleType(), "is_anomaly": types.BooleanType()}
+ADDED = {"anomaly_score": types.DoubleType(), "is_anomaly": types.BooleanType()}
 _JAVA_OFFSET = re.compile(r"(GMT|UTC?)?[+-]|(Z|UT)$")
 
 
@@ -59,25 +59,30 @@ def stratified_sample(
 
 def score(data: Any, chosen: list[str], snapshot: Snapshot) -> Any:
     """Return the frame with its scores and flags."""
+    task = partial(_score, snapshot, reader(data, chosen))
+    return with_results(data, numbered(data), task)
+
+
+def with_results(data: Any, rows: Any, task: Callable[[Iterator[Any]], Iterator[Any]]) -> Any:
+    """Run a task that appends the ``ADDED`` columns to the ``numbered`` rows of ``data``."""
     names = columns(data)
-    if taken := [name for name in names if name.lower() in _ADDED]:
+    if taken := [name for name in names if name.lower() in ADDED]:
         raise ValueError(f"data already has a column {taken[0]!r}; rename or drop it")
-    numbered = _numbered(data)
-    added = [types.StructField(name, kind) for name, kind in _ADDED.items()]
-    task = partial(_score, snapshot, {name: names.index(name) for name in chosen}, _zone(data))
-    scored = numbered.mapInArrow(task, types.StructType([*numbered.schema.fields, *added]))
-    return scored.toDF(*names, *_ADDED)
+    fields = [*rows.schema.fields, *(types.StructField(*added) for added in ADDED.items())]
+    return rows.mapInArrow(task, types.StructType(fields)).toDF(*names, *ADDED)
 
 
-def _score(
-    snapshot: Snapshot, indices: dict[str, int], zone: str, batches: Iterator[Any]
-) -> Iterator[Any]:
+def reader(data: Any, chosen: list[str]) -> Callable[[Any], Any]:
+    """Return a function that picks the chosen columns out of a batch of ``numbered`` rows."""
+    indices, zone = {name: data.columns.index(name) for name in chosen}, _zone(data)
+    return lambda batch: _table({name: batch.column(j) for name, j in indices.items()}, zone)
+
+
+def _score(snapshot: Snapshot, read: Callable[[Any], Any], batches: Iterator[Any]) -> Iterator[Any]:
     for batch in batches:
-        scores = snapshot.score(
-            _table({name: batch.column(j) for name, j in indices.items()}, zone)
-        )
+        scores = snapshot.score(read(batch))
         added = [pa.array(scores), pa.array(scores > snapshot.threshold)]
-        yield pa.record_batch([*batch.columns, *added], names=[*batch.schema.names, *_ADDED])
+        yield pa.record_batch([*batch.columns, *added], names=[*batch.schema.names, *ADDED])
 
 
 def _table(arrays: dict[str, Any], zone: str) -> Any:
@@ -100,8 +105,9 @@ def _zone(data: Any) -> str:
 
 
 def _only(data: Any, chosen: list[str]) -> Any:
-    return _numbered(data).select(*(f"c{data.columns.index(name)}" for name in chosen))
+    return numbered(data).select(*(f"c{data.columns.index(name)}" for name in chosen))
 
 
-def _numbered(data: Any) -> Any:
+def numbered(data: Any) -> Any:
+    """Name the columns by their positions: c0, c1 and so on."""
     return data.toDF(*(f"c{j}" for j in range(len(data.columns))))

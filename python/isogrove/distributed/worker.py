@@ -12,13 +12,12 @@ from isogrove._types import Floats
 
 
 class Snapshot:
-    """A snapshot of a detector, which each worker process unpacks once."""
+    """A detector as it is now, set to one thread: a cluster already runs a task on each core."""
 
     def __init__(self, detector: Any) -> None:
         single = copy.copy(detector)
         if hasattr(single, "n_jobs"):
             single.n_jobs = 1
-        self.threshold = float(detector.threshold_)
         self.packed = pickle.dumps(single)
         self.digest = hashlib.sha256(self.packed).hexdigest()
 
@@ -28,11 +27,18 @@ class Snapshot:
     def __hash__(self) -> int:
         return hash(self.digest)
 
+    @property
+    def threshold(self) -> float:
+        """A tabular detector's threshold."""
+        return float(_unpack(self).threshold_)
+
     def score(self, table: Any) -> Floats:
-        """Score a partition on this thread alone: the cluster already runs a task on each core."""
-        if table.shape[0] == 0:
-            return np.empty(0)
-        return np.asarray(_unpack(self).anomaly_score(table))
+        """Score a partition. Each worker process unpacks the detector only once for this."""
+        return np.asarray(_unpack(self).anomaly_score(table)) if table.shape[0] else np.empty(0)
+
+    def call(self, method: str, table: Any, **options: Any) -> Any:
+        """Call a method on a new copy of the detector, which the method may change."""
+        return getattr(pickle.loads(self.packed), method)(table, **options)
 
 
 @lru_cache(maxsize=4)

@@ -3,6 +3,7 @@
 import codecs
 from dataclasses import dataclass
 
+from isogrove.cells import Hints
 from isogrove.errors import InputError, Option
 
 
@@ -47,9 +48,7 @@ class Options:
     sheet: str | None = None
 
     def __post_init__(self) -> None:
-        for name, choices in (("decimal", (".", ",")), ("dates", ("dmy", "mdy"))):
-            if (value := getattr(self, name)) not in (None, *choices):
-                raise InputError(Option(name, value), " must be {!r} or {!r}".format(*choices))
+        Hints(decimal=self.decimal, dates=self.dates)  # which checks them
         if self.separator is not None and len(self.separator.encode()) != 1:
             raise InputError(Option("separator", self.separator), " must be one ASCII character")
         try:

@@ -30,7 +30,7 @@ _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal):?", re.I
 
 @dataclass(frozen=True)
 class Table:
-    """Rows of a file, twice over.
+    """Rows of a file, both as it has them and as a detector is to read them.
 
     Attributes
     ----------
@@ -50,7 +50,7 @@ class Table:
     """
 
     cells: pl.DataFrame
-    values: pl.DataFrame
+    values: pl.DataFrame = field(default_factory=pl.DataFrame)
     done: float = 1.0
     typed: bool = True
     place: Callable[[int], str] = "row {}".format

@@ -16,6 +16,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from isogrove._types import Indices
+from isogrove._wording import counted
 from isogrove.errors import Option
 from isogrove.files.layout import HEAD_ROWS, Row, find_layout, find_separator, split
 from isogrove.files.options import Options, TableFileError
@@ -196,7 +197,7 @@ class TextSource:
             # Between spaces, nothing shows which cell is missing.
             if self._separator == " " or not 1 < len(row) < width:
                 raise TableFileError(
-                    f"line {line} has {len(row)} cell{'s' * (len(row) != 1)} where the table has "
+                    f"line {line} has {counted(len(row), 'cell')} where the table has "
                     f"{width}: {text[:60]!r}; correct or remove it, or check its quotes"
                 )
             self._short = [*self._short, line][:2]

@@ -87,9 +87,7 @@ class WorkbookSource:
     def _columns(self, places: range) -> Iterator[tuple[str, pl.Series]]:
         try:
             columns = self._load(schema_sample_rows=None)
-        except (
-            fastexcel.CalamineCellError
-        ):  # an error such as #NAME? has no type; as text it is null
+        except fastexcel.CalamineCellError:  # #NAME? has no type; as text it is null
             columns = self._load(dtypes="string")
         floats: list[pl.Series] = []
         for name, j in zip(self.names, places, strict=False):

@@ -57,10 +57,16 @@ def table_writer(path: str | os.PathLike[str]) -> Iterator[Callable[[Table], Non
         yield _TextWriter(file, separator).write
 
 
+def write_table(path: str | os.PathLike[str], cells: pl.DataFrame) -> None:
+    """Write a whole frame, as ``table_writer`` would."""
+    with table_writer(path) as write:
+        write(Table(cells))
+
+
 def csv_text(cells: pl.DataFrame, header: bool) -> str:
     """Return the lines that ``table_writer`` would put in a CSV file."""
     buffer = io.BytesIO()
-    _TextWriter(buffer, ",", header).write(Table(cells, pl.DataFrame()))
+    _TextWriter(buffer, ",", header).write(Table(cells))
     return buffer.getvalue().decode()
 
 
@@ -122,7 +128,7 @@ def _defused(column: pl.Series) -> pl.Series:
 
 
 class _ParquetWriter:
-    """A column's type must hold for the whole file, so a batch that breaks it means a rewrite."""
+    """Parquet has one type a column, so a batch that needs a wider one rewrites the file so far."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file

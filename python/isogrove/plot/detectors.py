@@ -10,8 +10,9 @@ from matplotlib.ticker import MaxNLocator
 
 from isogrove._checks import check_count
 from isogrove.cells import spell
-from isogrove.evaluation.tables import height, indexable, take
+from isogrove.evaluation.tables import height, indexable
 from isogrove.plot.canvas import ANOMALY, INK, LITERAL, NORMAL, axes, legend, short
+from isogrove.plot.plane import chosen_row
 
 
 def explanation(
@@ -29,10 +30,7 @@ def explanation(
         The most columns to show.
     """
     check_count("top", top)
-    table = indexable(X)
-    if row is None:
-        row = int(detector.anomaly_score(X).argmax())
-    one = take(table, np.array([check_count("row", row, 0, height(table) - 1)]))
+    row, one = chosen_row(detector, X, row)
     blame, score = detector.explain(one)[0], detector.anomaly_score(one)[0]
     shown = np.argsort(-blame, kind="stable")[:top]
     ax = axes(ax, (6.4, 1.4 + 0.32 * len(shown)))
@@ -44,7 +42,7 @@ def explanation(
     ax.set_yticks(places, _cells(detector, one, shown.tolist()), **LITERAL)
     ax.axvline(0, color=INK, linewidth=0.8)
     ax.set(xlabel="Contribution", ylim=(len(shown) - 0.5, -0.5))
-    whose = f"Row {row:,}: score" if height(table) > 1 else "Score"
+    whose = f"Row {row:,}: score" if height(indexable(X)) > 1 else "Score"
     ax.set_title(f"{whose} {score:.4g}, threshold {detector.threshold_:.4g}", fontsize="medium")
     return ax
 

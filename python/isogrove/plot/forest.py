@@ -9,9 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from isogrove._checks import check_count
+from isogrove._wording import counted
 from isogrove.evaluation.tables import height, indexable, take
 from isogrove.plot.canvas import ANOMALY, FAINT, INK, NORMAL, axes, dots, legend
-from isogrove.plot.plane import Plane
+from isogrove.plot.plane import Plane, chosen_row
 from isogrove.plot.thinning import some_rows
 
 _MOST_LINES = 10  # the colours in Matplotlib's cycle
@@ -40,13 +41,10 @@ def isolation_cuts(
         By default, the numeric columns that are cut most often on the way to the row. Cuts on
         other columns are counted, not drawn.
     """
-    table = indexable(X)
-    if row is None:
-        row = int(forest.anomaly_score(X).argmax())
-    which = np.array([check_count("row", row, 0, height(table) - 1)])
+    row, one = chosen_row(forest, X, row)
     nodes = forest.tree(check_count("tree", tree, 0))
-    cuts, leaf = _path(nodes, forest._rows(take(table, which)).dense()[0], row)
-    column_of = _columns_of_features(forest, table)
+    cuts, leaf = _path(nodes, forest._rows(one).dense()[0], row)
+    column_of = _columns_of_features(forest, indexable(X))
     uses = Counter(column_of[feature] for feature, _, _ in cuts if feature in column_of)
     plane = Plane(X, columns, [column for column, _ in uses.most_common()])
     axis_of = {
@@ -55,7 +53,7 @@ def isolation_cuts(
         for axis in (0, 1)
         if column in (plane.indices[axis], plane.names[axis])
     }
-    points, ax = plane.points(np.append(some_rows(plane.count), which)), axes(ax)
+    points, ax = plane.points(np.append(some_rows(plane.count), row)), axes(ax)
     box = plane.frame(ax, points)
     dots(ax, points[:-1], s=10, color=FAINT, linewidths=0)
     for number, (feature, value, went_left) in enumerate(cuts, 1):
@@ -72,7 +70,7 @@ def isolation_cuts(
         Rectangle(tuple(box[:, 0]), *np.diff(box)[:, 0], color=ANOMALY, alpha=0.15, linewidth=0)
     )
     dots(ax, points[-1:], s=45, color=ANOMALY, edgecolors=INK, zorder=4)
-    title = f"Row {row:,}, tree {tree}: {len(cuts)} cut{'s' * (len(cuts) != 1)} to a leaf"
+    title = f"Row {row:,}, tree {tree}: {counted(len(cuts), 'cut')} to a leaf"
     title += f" with {nodes.size[leaf]:,.0f} of {nodes.size[0]:,.0f} sampled rows"
     if hidden := sum(feature not in axis_of for feature, _, _ in cuts):
         title += f"\n({hidden} on other columns)"

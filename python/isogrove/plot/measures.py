@@ -74,7 +74,11 @@ def score_histogram(
     finite = scores[np.abs(scores) < _HUGE]
     if not finite.size:
         raise ValueError("score holds no finite value to draw")
-    groups = [(scores, NORMAL, None)] if y is None else _by_class(scores, y, positive)
+    groups: list[Any] = [(scores, NORMAL, None)]
+    if y is not None:
+        anomalous = evaluation.anomaly_labels(y, positive)
+        same_length(y=len(anomalous), score=len(scores))
+        groups = [(scores[~anomalous], NORMAL, "normal"), (scores[anomalous], ANOMALY, "anomaly")]
     ax = axes(ax)
     edges = _edges(ax, finite, marks, bins)
     for values, colour, name in groups:
@@ -132,12 +136,6 @@ def _curves_legend(ax: Axes, where: str) -> None:
 def _entry(measure: str, value: float, label: str | None) -> str:
     # The user's label goes last, because Matplotlib hides an entry that starts with "_".
     return f"{measure} {rate(value)}" + ("" if label is None else f": {short(label)}")
-
-
-def _by_class(scores: Scores, y: Any, positive: Any) -> list[Any]:
-    anomalous = evaluation.anomaly_labels(y, positive)
-    same_length(y=len(anomalous), score=len(scores))
-    return [(scores[~anomalous], NORMAL, "normal"), (scores[anomalous], ANOMALY, "anomaly")]
 
 
 def _edges(ax: Axes, finite: Scores, marks: list[float], bins: int) -> Floats:

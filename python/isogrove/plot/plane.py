@@ -96,6 +96,13 @@ class Plane:
         return limits
 
 
+def chosen_row(detector: Any, X: Any, row: int | None) -> tuple[int, Any]:
+    """Return a row's position, by default that of the highest score, and a table of it alone."""
+    table = indexable(X)
+    row = int(detector.anomaly_score(X).argmax()) if row is None else row
+    return row, take(table, np.array([check_count("row", row, 0, height(table) - 1)]))
+
+
 def _index(column: Any, names: list[str]) -> int:
     if not isinstance(column, str):
         return check_count("a position in columns", column, 0, len(names) - 1)

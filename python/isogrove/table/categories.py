@@ -17,13 +17,13 @@ def category_values(counts: Floats, open_ended: bool = False) -> tuple[list[floa
     All are whole numbers below 2^24, and so exact in float32.
     """
     share = counts / counts.sum()
-    # The logarithm sets rare categories apart. The running share keeps equally common ones apart,
-    # while the many that are seen once stay together, with the unseen ones beside them.
+    # A value is the log of the category's rarity, plus the share of the rows in commoner ones,
+    # which separates equally common categories. Those seen once get no such step, so stay together.
     steps = np.zeros(len(counts))
     steps[1:] = (share[1:] + share[:-1]) / 2 * (counts[1:] > 1)
     place = np.log(share[0] / share) + 2 * np.cumsum(steps)
     values = np.rint(place / (place[-1] or 1) * 2**21) + np.arange(len(counts))
-    # Good and Turing: a new row brings a new category as often as a row here is alone in its own.
+    # The Good-Turing estimate: the chance of a new category is the share of those seen only once.
     novel = 1.0 if open_ended else max(np.count_nonzero(counts == 1) - 1, 0) / counts.sum()
     reach = 2 * (_NOVEL_SHARE / max(novel, _NOVEL_SHARE)) ** 2
     return values.tolist(), float(values[-1] + np.ceil(reach * max(values[-1], 1)))

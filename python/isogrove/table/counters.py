@@ -85,7 +85,7 @@ def counter_span(name: str, sample: NDArray[Any], column: NDArray[Any]) -> Span 
     calendar = _CALENDARS.get(calendar_of(low))
     if calendar and high <= calendar.last and _are_dates(values, calendar, in_order, hint):
         margin = max(high - low, calendar.year)
-        # Without the name's word for it, they may be order numbers, which grow faster than dates.
+        # Unless the name says that they are dates, they may be order numbers, which grow faster.
         ahead = max(2 * margin, 10 * calendar.year, 0 if hint == "time" else reach)
         return low - margin, high + ahead
     if len(np.unique(values)) < FEW or _is_bell_shaped(values):
@@ -143,14 +143,12 @@ def _counts(values: Floats, column: NDArray[Any], hint: str) -> bool:
     steps = np.diff(np.unique(values))
     far_from_zero = values[0] > 3 * (values[-1] - values[0])
     if len(steps) < len(values) / 2:
-        # Days and batches repeat, and start at 0 or 1, or long ago. Sorted ages do neither.
+        # Day and batch numbers repeat, and start at 0, at 1 or far from 0. Sorted ages do not.
         from_one = values[0] <= 1 and steps.min() == 1
         return _are_whole(values) and bool(hint or from_one or far_from_zero)
-    if hint or np.allclose(steps, steps[0]):
+    if hint or np.allclose(steps, steps[0]) or (far_from_zero and _are_whole(values)):
         return True
-    if far_from_zero and _are_whole(values):
-        return True
-    # A few sorted measurements can show no tail by chance.
+    # A small sample of sorted measurements may lack a tail by chance, so ask for more evidence.
     return len(values) >= MANY and not _are_sorted_draws(column[:512].astype(np.float64))
 
 

@@ -113,7 +113,7 @@ class Feature(Saved):
             if self.format.kind == "time" and not bad.allowed:
                 self._refuse_numbered_dates(column, reading.bad[:100])
             if learning and not hints.kind and not bad.allowed:
-                # A stray word holds no value to lose. A value in another unit or spelling does.
+                # Training reads stray words as missing, but not values in another unit or spelling.
                 strays = column.take(reading.bad).labels
                 self.lenient = not any(misfit(cell, reading.format) for cell in strays)
             if not (bad.allowed or self.lenient):
@@ -144,11 +144,11 @@ class Feature(Saved):
     def encode(self, values: NDArray[Any] | Texts) -> NDArray[Any]:
         """Turn what ``conform`` returned into this feature."""
         if isinstance(values, Texts):
-            return self._look_up(values.labels, values.codes)
+            return np.take(self.category_values(values.labels), values.codes)
         if self.kind == "number":
             return values
         if self.kind == "weekday":
-            return self._look_up([*dates.WEEKDAYS, ""], dates.weekday(values))
+            return np.take(self.category_values([*dates.WEEKDAYS, ""]), dates.weekday(values))
         values = values.astype(np.float64, copy=False)
         if self.kind == "hour":
             return dates.modulo(values - self.start, dates.DAY) / dates.HOUR
@@ -178,9 +178,6 @@ class Feature(Saved):
             f"column {self.name!r} of X holds {column.what}, but each cell of the argument must "
             "be a string, a real number, a boolean, a date or missing"
         )
-
-    def _look_up(self, labels: list[str], codes: NDArray[Any]) -> NDArray[np.float32]:
-        return np.take(self.category_values(labels), codes)
 
     def _reading(self, column: Column, hints: Hints, need_dates: bool) -> cells.Reading:
         """Read in the saved format, as far as the user's hints do not overrule it."""

@@ -102,7 +102,8 @@ def forget_wild(outside: NDArray[Any]) -> NDArray[Any]:
 
 
 def _never_repeats(frame: Frame, position: int) -> str:
-    # Were there as few as n / 8 values, a sample of this size would hold 1000 repeats.
+    """Why a large column of text is left out, if a sample shows that its values are distinct."""
+    # A sample suffices: if n rows had only n / 8 distinct values, it would hold 1000 repeats.
     probe = frame.read(position, sample_rows(frame.n_rows, 16 * math.isqrt(frame.n_rows)))
     if not isinstance(probe, Texts) or np.count_nonzero(probe.counts()) < 0.998 * len(probe):
         return ""

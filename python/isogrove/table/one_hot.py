@@ -11,11 +11,11 @@ from isogrove._types import Floats, Indices
 from isogrove.storage import Array, Saved, Whole
 
 COMMON = 0.05  # the least share of the rows that earns a category a column of its own
-OPEN_ENDED = 0.002  # where this share of rows would bring a new category, one is no news
+OPEN_ENDED = 0.002  # if new categories are expected in this share of rows, they are not strange
 
 
 @dataclass
-class Expansion(Saved):
+class OneHotEncoding(Saved):
     """One column for how rare the category is, then one for each common category.
 
     The columns have mean 0. A gap counts as a category.
@@ -36,7 +36,7 @@ class Expansion(Saved):
             raise ValueError(f"the categories of feature {self.feature} do not each have a row")
 
     @classmethod
-    def of_counts(cls, feature: int, codes: Floats, counts: Indices) -> "Expansion":
+    def of_counts(cls, feature: int, codes: Floats, counts: Indices) -> "OneHotEncoding":
         """Give the columns variances that add up to 1, like one standardised number.
 
         A new category is as rare as the rarest.
@@ -54,13 +54,13 @@ class Expansion(Saved):
         return cls(feature, codes, columns)
 
     @classmethod
-    def by_rarity(cls, feature: int, codes: Floats, counts: Indices) -> "Expansion":
+    def by_rarity(cls, feature: int, codes: Floats, counts: Indices) -> "OneHotEncoding":
         """Put each category further out the rarer it is.
 
         A new category counts as seen in half a row.
         """
         columns, odds = _indicators(counts), counts.max() / np.append(counts, 0.5)
-        if len(codes) > 2:  # the indicators are the first step of the way
+        if len(codes) > 2:  # the indicator columns already account for a distance of about 2
             columns[:, 0] = answer_distance(odds) - 2
         else:
             columns[:, 0] = answer_distance(odds)
@@ -82,7 +82,7 @@ class Expansion(Saved):
         return np.where(np.isinf(codes), np.nan, codes)
 
 
-Layout = Callable[[int, Floats, Indices], Expansion]
+Layout = Callable[[int, Floats, Indices], OneHotEncoding]
 
 
 def answer_distance(odds: Floats) -> Floats:
@@ -95,17 +95,19 @@ def answer_distance(odds: Floats) -> Floats:
     return np.sqrt(squares)
 
 
-def learn_expansions(features: dict[int, Floats], far: float, layout: Layout) -> list[Expansion]:
-    """Expand each feature. A category that is new, where none is expected, lies ``far`` out."""
+def learn_encodings(
+    features: dict[int, Floats], far: float, layout: Layout
+) -> list[OneHotEncoding]:
+    """Encode each feature. A category that is new, where none is expected, lies ``far`` out."""
     counted = {j: np.unique(_gaps_last(v), return_counts=True) for j, v in features.items()}
-    # Good and Turing: a new row brings a new category as often as a row here is alone in its own.
+    # The Good-Turing estimate: the chance of a new category is the share of those seen only once.
     alone = {j: np.count_nonzero(counts == 1) for j, (_, counts) in counted.items()}
     expected = sum(alone.values()) - 1
-    expansions = [layout(j, *counted[j]) for j in features]
-    for expansion, values in zip(expansions, features.values(), strict=True):
-        if not alone[expansion.feature] or expected < OPEN_ENDED * len(values):
-            expansion.columns[-1, 0] = far
-    return expansions
+    encodings = [layout(j, *counted[j]) for j in features]
+    for encoding, values in zip(encodings, features.values(), strict=True):
+        if not alone[encoding.feature] or expected < OPEN_ENDED * len(values):
+            encoding.columns[-1, 0] = far
+    return encodings
 
 
 def _indicators(counts: Indices) -> Floats:

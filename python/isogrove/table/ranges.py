@@ -19,7 +19,7 @@ _PLACEHOLDER_GAP = 10  # how much further off a repeated value must lie, if it i
 
 
 @dataclass
-class Usual(Saved):
+class UsualRanges(Saved):
     """For each feature, the middle 95% of its usual values, and the share that is missing."""
 
     figures: Floats  # rows: low, high, share missing
@@ -35,7 +35,7 @@ class Usual(Saved):
     }
 
     @classmethod
-    def learn(cls, rows: Rows) -> "Usual":
+    def learn(cls, rows: Rows) -> "UsualRanges":
         """Study a sample of ``rows``."""
         if isinstance(rows.data, np.ndarray | list):
             return cls.of_sorted(np.sort(sample_columns(rows)))
@@ -46,7 +46,7 @@ class Usual(Saved):
         return replace(cls.of_sorted(ordered), features=features)
 
     @classmethod
-    def of_sorted(cls, ordered: NDArray[Any]) -> "Usual":
+    def of_sorted(cls, ordered: NDArray[Any]) -> "UsualRanges":
         """Study (features, sampled rows), in which each feature is sorted."""
         width, size = ordered.shape
         each, present = np.arange(width), np.full(width, size)
@@ -54,7 +54,7 @@ class Usual(Saved):
             present -= np.count_nonzero(np.isnan(ordered), axis=1)
         quantiles = ordered[each, quantile_ranks(present)].astype(np.float64)
         first, last = _without_wild(ordered, present - 1)
-        # Even among a few values, the most extreme must not vouch for itself.
+        # From ten values on, the range leaves out at least the lowest and the highest.
         tail = np.maximum((last - first) // round(1 / TAIL), last - first >= 9)
         ends = ordered[each, [first + tail, last - tail]]
         return cls(np.vstack([ends, 1 - present / size]), None, quantiles, size)
@@ -136,7 +136,7 @@ def _below_gap(ordered: NDArray[Any], first: Indices, last: Indices) -> Indices:
     span = below - ordered[each, first + count[:, 0] // 4][:, None]
     gap, least = above - below, span * (1 + 4 / np.sqrt(count))
     copies = above == ordered[each, last][:, None]
-    # Beside a constant any step is a gap, so fewer values may lie beyond it.
+    # If the lower values are all equal, any step counts as a gap, so allow fewer values beyond it.
     most = np.where((span > 0) | copies, count // 4, count // 10)
     placeholder = copies & (span > 0) & (gap > _PLACEHOLDER_GAP * least) & (2 * beyond < count)
     apart = (beyond > 0) & (gap > least) & ((beyond <= most) | placeholder)

@@ -18,7 +18,7 @@ from isogrove.table.features import BadCells, Feature
 from isogrove.table.frames import Frame
 from isogrove.table.inputs import as_frame, open_table
 from isogrove.table.one_row import RowEncoder
-from isogrove.table.ranges import Usual, sample_columns
+from isogrove.table.ranges import UsualRanges, sample_columns
 from isogrove.table.reasons import Cause, Clauses, Reasons, write_reasons
 from isogrove.table.rows import Rows
 from isogrove.table.warnings import LeftOutWarning, listing, quote, warn
@@ -45,7 +45,7 @@ class Schema(Saved):
     names: list[str] | None = None
     left_out: dict[str, str] = field(default_factory=dict)
     plain: bool = True
-    usual: Usual | None = None
+    usual: UsualRanges | None = None
     learned: list[Feature] | None = None  # None if each column is a number, used as it is
 
     saved_state: ClassVar = {
@@ -53,7 +53,7 @@ class Schema(Saved):
         "names": Maybe(List(Text(), "columns")),
         "left_out": Map(Text(), Text()),
         "plain": Flag(),
-        "ranges": Field("usual", Maybe(Part(Usual))),
+        "ranges": Field("usual", Maybe(Part(UsualRanges))),
         "features": Field("learned", Maybe(List(Part(Feature, columns="columns")))),
     }
 
@@ -62,7 +62,7 @@ class Schema(Saved):
         """Study a training table, and encode it. The options are those of every detector."""
         table, bad = open_table(X), BadCells(bad_cells)
         if isinstance(table, Rows) and (columns is None or columns == {}):
-            return cls(table.width, usual=Usual.learn(table)), table
+            return cls(table.width, usual=UsualRanges.learn(table)), table
         frame = as_frame(table)
         schema = cls(frame.n_columns, frame.names)
         matching.check_distinct(frame.names or (), frame.names or ())
@@ -237,7 +237,7 @@ class Schema(Saved):
                 self._check_something_is_left()
                 rows = Rows(list(columns.values()))
                 sample = sample_columns(rows)
-        self.usual = Usual.of_sorted(np.sort(sample))
+        self.usual = UsualRanges.of_sorted(np.sort(sample))
         return rows
 
     def _check_something_is_left(self) -> None:

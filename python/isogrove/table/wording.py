@@ -70,18 +70,14 @@ def _missing(share: float) -> Verdict:
     return f" is missing, as in {_percent(share)} of training rows", Kind.COMBINATION
 
 
-def _rare_counts(feature: Feature) -> float:
-    """The largest count at which a category is rare."""
-    return min(max(_RARE * sum(feature.counts), 1), feature.counts[0] / 4)
-
-
 def _categories(feature: Feature, texts: list[str]) -> list[Verdict]:
     if not feature.counts:  # C or C++ made the model
         known, unseen = ("", Kind.OTHER), ("; never seen in training", Kind.UNSEEN)
         remarks = (known if text in feature.categories else unseen for text in texts)
         return [(f" = {quote(t)}{r[0]}", r[1]) for t, r in zip(texts, remarks, strict=True)]
     counts = dict(zip(feature.categories.values(), feature.counts, strict=False))
-    total, rare = sum(feature.counts), _rare_counts(feature)
+    total = sum(feature.counts)
+    rare = min(max(_RARE * total, 1), feature.counts[0] / 4)  # the largest count that is rare
     common = [quote(text) if text else "missing" for text in list(feature.categories)[:3]]
     common = common[: sum(count > rare for count in feature.counts[:3])]
     covered = sum(feature.counts[: len(common)]) >= total / 2
@@ -109,10 +105,9 @@ def _counters(
             return _missing(usual[2] if usual else 0.0)
         if feature.start <= value <= feature.end:
             return f" = {value:.15g}; a usual value", Kind.COMBINATION
-        where, kind = (
-            ("below", Kind.FAR_BELOW) if value < feature.start else ("above", Kind.FAR_ABOVE)
-        )
-        return f" = {value:.15g}; far {where} the training values", kind
+        if value < feature.start:
+            return f" = {value:.15g}; far below the training values", Kind.FAR_BELOW
+        return f" = {value:.15g}; far above the training values", Kind.FAR_ABOVE
 
     distinct, codes = np.unique(values, return_inverse=True)
     return codes, list(map(verdict, distinct.tolist()))
@@ -195,7 +190,7 @@ def _dates(parts: list[tuple[Feature, Range | None]], seconds: Floats) -> list[V
                     f"; a {name}, {'rare' if name in counts else 'never seen'} in training",
                 )
                 for day, name in enumerate(dates.WEEKDAYS)
-                if counts.get(name, 0) <= max(_rare_counts(feature), feature.counts[0] / 4)
+                if counts.get(name, 0) <= feature.counts[0] / 4
             ]
         elif feature.kind == "hour" and usual:
             low, high = (math.floor(end * 60 + 1e-6) for end in usual[:2])

@@ -11,7 +11,7 @@ from isogrove._types import Flags, Floats
 from isogrove.detectors.dense.moments import WILD_GAP, Moments, sorted_sample, without_wild
 from isogrove.detectors.dense.standardizer import Standardizer
 from isogrove.table import Feature, Rows
-from isogrove.table.one_hot import OPEN_ENDED, Expansion, answer_distance
+from isogrove.table.one_hot import OPEN_ENDED, OneHotEncoding, answer_distance
 from isogrove.table.quantiles import SortedColumns
 from isogrove.table.ratios import from_ratio_scale, ratio_knees, to_ratio_scale
 
@@ -46,7 +46,7 @@ def learn_scales(rows: Rows, features: list[Feature] | None, novelty: bool = Fal
         edge = side[j] * tame.values[j, tame.start[j] if side[j] < 0 else tame.stop[j] - 1]
         far = max(side[j] * moments.centre[j] + _STAND_IN * moments.scale[j], edge)
         stand_in[j] = from_ratio_scale(side[j] * far, knee[j]) if ratios[j] else side[j] * far
-    learned = Standardizer.of_moments(rows, moments, categories, Expansion.by_rarity)
+    learned = Standardizer.of_moments(rows, moments, categories, OneHotEncoding.by_rarity)
     learned = replace(learned, knee=knee, placeholder=placeholder, stand_in=stand_in)
     learned = learned.with_imputer(rows, moments.missing)
     flags[categories] = True

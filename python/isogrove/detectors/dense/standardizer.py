@@ -16,7 +16,7 @@ from isogrove.detectors.dense.moments import Moments, column_of
 from isogrove.detectors.dense.sampling import stratified_sample
 from isogrove.storage import Array, List, Maybe, Part, Real, Saved
 from isogrove.table import Rows
-from isogrove.table.one_hot import Expansion, Layout, learn_expansions
+from isogrove.table.one_hot import Layout, OneHotEncoding, learn_encodings
 
 Scaling = Literal["plain", "without wild", "robust"]
 
@@ -39,7 +39,7 @@ class Standardizer(Saved):
     unseen: float
     unusual_fill: Floats  # what each column's gap becomes where the imputer does not expect one
     imputer: Imputer | None  # None if training had no gap
-    expansions: list[Expansion]
+    expansions: list[OneHotEncoding]
     # AutoDetector's alone. scaler.hpp says what the first three mean.
     knee: Floats | None = None
     placeholder: Floats | None = None
@@ -53,7 +53,7 @@ class Standardizer(Saved):
         "unseen": Real(0, LARGEST),
         "unusual_fill": Array("features"),
         "imputer": Maybe(Part(Imputer, features="features")),
-        "expansions": List(Part(Expansion)),
+        "expansions": List(Part(OneHotEncoding)),
         "knee": Maybe(Array("features", low=0)),
         "placeholder": Maybe(Array("features", finite=False)),
         "stand_in": Maybe(Array("features")),
@@ -70,7 +70,7 @@ class Standardizer(Saved):
             moments.use_medians(rows)
         elif scaling == "without wild":
             moments.leave_out_wild(rows)
-        learned = cls.of_moments(rows, moments, categories, Expansion.of_counts)
+        learned = cls.of_moments(rows, moments, categories, OneHotEncoding.of_counts)
         return learned.with_imputer(rows, moments.missing)
 
     @classmethod
@@ -86,7 +86,7 @@ class Standardizer(Saved):
             others = scale[(scale > 0) & (scale < np.inf)]
             scale[constant] = np.median(others) if others.size else np.abs(centre).max() or 1.0
         scale[categories] = 1
-        expansions = learn_expansions({j: column_of(rows, j) for j in categories}, unseen, layout)
+        expansions = learn_encodings({j: column_of(rows, j) for j in categories}, unseen, layout)
         # Uneven sizes and signs, so that no correlation among the columns can explain them.
         fill = unseen * (1 + np.arange(width) * 0.618034 % 1) * (-1.0) ** np.arange(width)
         return cls(centre, scale, constant, unseen, fill, None, expansions)
@@ -168,7 +168,7 @@ class Standardizer(Saved):
     def _check_loaded(self) -> None:
         _ = self.core  # which checks the rest
 
-    def _category_columns(self) -> Iterator[tuple[Expansion, list[int]]]:
+    def _category_columns(self) -> Iterator[tuple[OneHotEncoding, list[int]]]:
         """Each category feature, with its columns of the matrix."""
         start = len(self.centre)
         for expansion in self.expansions:

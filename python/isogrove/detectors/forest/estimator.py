@@ -15,7 +15,7 @@ from isogrove.detectors.forest.fitted import FittedForest
 from isogrove.detectors.forest.stream import Stream
 from isogrove.storage import Field, Fields, Flag, Maybe, Part, Tuple, Whole
 from isogrove.table import Rows, Schema
-from isogrove.table.ranges import Usual
+from isogrove.table.ranges import UsualRanges
 from isogrove.table.streams import admit_categories, recount_categories
 
 _MAX_WEIGHTED_SAMPLE = 2**20  # rows drawn by weight to find a contamination cut
@@ -193,7 +193,7 @@ class IsolationForest(FittedForest):
                     self._stream, self._forest, held_out = self._stream.recoded(
                         rows, self._forest, options, held_out is not None, threads_for(self.n_jobs)
                     )
-                self.schema_ = replace(self.schema_, usual=Usual.learn(rows))
+                self.schema_ = replace(self.schema_, usual=UsualRanges.learn(rows))
                 if held_out is not None and self._calibrates():
                     self.threshold_ = self._threshold_for(self._score(held_out))
                 else:
