@@ -1,4 +1,4 @@
-// Affine maps, and the kernel sums whose exponents are one.
+// Affine maps, and RBF kernel sums, whose exponents come from an affine map.
 #include <cmath>
 #include <stdexcept>
 

@@ -1,7 +1,7 @@
-// The exact k nearest, in three steps: rounded sums to every row; a cut, from k rows that are known
-// to be near, plus the most that rounding can hide; exact sums to the few rows within the cut.
-// Far rows and queries are moved onto the grid, which brings them no further apart, so a rounded
-// sum may be much too small. The exact sums show that, and the cut is then made again.
+// Finds the exact k nearest rows in three steps: (1) measure every row on a coarse integer grid;
+// (2) bound the k-th distance, from k rows known to be near plus the largest rounding error; (3)
+// measure the few rows within that bound exactly. Far rows and queries are clamped to the grid, so
+// a rounded distance may be much too small. Step 3 reveals that, and the bound is then set again.
 #include <cmath>
 #include <numeric>
 #include <stdexcept>

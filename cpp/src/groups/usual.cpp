@@ -1,5 +1,5 @@
-// Empirical Bayes: a group's median and deviation are weighed against the whole table's, by how
-// exact they are and by how much groups differ.
+// Empirical Bayes: each group's median and deviation are shrunk towards the whole table's, the more
+// so if the group is small or groups differ little.
 #include <algorithm>
 #include <cmath>
 #include <vector>
@@ -55,7 +55,7 @@ void expect(const Summary* own, std::size_t n, const Prior& prior, Usual* usual)
     const double among = std::min(((3 * between) + square(offset / prior.within)) / 4, 1e300);
     const double noise = variances[i] * (own[i].count > 2 ? kMedianNoise : 1) / own[i].count;
     const double weight = among / (among + noise);
-    // Doubt about the spread fattens the tails. This factor keeps 1% beyond 2.6 spreads.
+    // An estimated spread gives heavier tails. This factor keeps 1% beyond 2.6 spreads.
     const double widened = (variances[i] + (weight * noise)) * (1 + (6 * doubts[i]));
     usual[i] = {own[i].median - ((1 - weight) * offset), prior.within * std::sqrt(widened)};
   }
@@ -210,7 +210,7 @@ void learn(const double* values, const Members& members, const Prior& prior, Usu
   const auto visit = [&](Sample& sample, std::size_t group, const double* x, const double* end) {
     sample.study(x, group + 1 < members.groups ? end : x);
     const Summary whole = sample.whole();
-    const bool known = whole.count > 1;  // a lone value would vouch for itself, however strange
+    const bool known = whole.count > 1;  // a lone value is its own median, however strange
     usual[group] = overall;
     if (known) expect(&whole, 1, prior, usual + group);
     const std::uint32_t* row = members.order + members.starts[group];

@@ -7,13 +7,13 @@ constexpr std::size_t kMostNovelties = 3;
 constexpr std::array kViewNames{"error", "level",       "volatility",
                                 "shape", "first_shape", "departure"};
 
-/// The root of a sum of squares, in which a term past the knee counts by its logarithm.
+/// The root of a sum of squares, in which a large term (past `knee`) grows only logarithmically.
 class Total {
  public:
   explicit Total(double knee) : knee_(knee) {}
 
   Total& add(double score) {
-    // One logarithm serves a whole product, as long as that cannot overflow.
+    // Multiply the terms and take one logarithm, unless the product could overflow.
     const double factor = 1 + score * score / (knee_ * knee_);
     if (factor > 1e20) {
       sum_ += std::log(std::min(factor, kHuge));
@@ -74,7 +74,7 @@ Channel::Verdict Channel::step(double value, std::int64_t tick, double cut, cons
       adjusted_.before(adjusted, c);
       readings[kError].value = 0;
     }
-    // What came before a long fault does not join up with what follows it.
+    // The history from before a long fault is not continuous with the points after it.
     if (held_ > c.window) rejoining_ = c.reach;
     if (held_ > c.reach) window_ = Recent();
     held_ = 0;
@@ -91,7 +91,7 @@ Channel::Verdict Channel::step(double value, std::int64_t tick, double cut, cons
   look_back(value, tick, readings, c);
 
   const double departure = c.departure_weight * readings[kDeparture].score;
-  // The forecast follows a fault that came on slowly, where earlier cycles do not.
+  // A slow fault drags the forecast with it, but not the median of earlier cycles.
   if (c.departure_weight > 0 && std::abs(readings[kDeparture].score) > c.clear &&
       std::abs(value - usual.value) > std::abs(value - verdict.expected)) {
     const Scaler& scaler = views_[kDeparture].scaler;
@@ -123,7 +123,7 @@ bool Channel::holds(double value, double expected, const Readings& readings, con
   const double error = readings[kError].score;
   if (held_ == 0) return std::abs(error) > guard_.gate;
   if (held_ > 1 && guard_.returns(expected, value)) return false;
-  // A fault ends where the values come well back, or are such as the series has often had.
+  // A fault ends when the error is small again, or the value is usual for its place in the cycle.
   const bool familiar = guard_.beyond(value) == 0 && std::abs(readings[kDeparture].score) < c.clear;
   const bool ends =
       familiar || std::abs(error) <= (error * last_error_ > 0 ? c.clear : guard_.gate);
@@ -170,14 +170,14 @@ void Channel::look_back(double value, std::int64_t tick, Readings& readings, con
   const std::array shape{value, mean_to_here(c.window), mean_to_here(c.reach), steps};
   values_.push(value, c);
 
-  // The first windows reach back before the series, and have nothing to be near to.
+  // The first windows are partly padding, and have no earlier ones to compare with.
   if (rejoining_ > 0) --rejoining_;
   if (points_ >= c.window && rejoining_ == 0) {
     readings[kVolatility] = views_[kVolatility].read(std::log(steps + c.smallest_step), tick);
   }
   if (points_ >= 2 * c.window && rejoining_ == 0) {
     double distance = shapes_.distance(shape.data());
-    // Neighbours come nearer as the memory fills, by the root of the number of dimensions.
+    // Distances shrink as the memory fills, as rows^(-1 / dimensions), so correct for that.
     if (points_ < c.shapes) distance *= std::sqrt(std::sqrt(real(points_) / real(c.shapes)));
     const std::size_t view = season_ > 0 && points_ < c.reach + season_ ? kFirstShape : kShape;
     readings[view] = views_[view].read(distance, tick);
@@ -214,7 +214,7 @@ void Channel::learn(const Readings& readings, std::int64_t tick, const Constants
   last_error_ = readings[kError].score;
 }
 
-/// Every anomaly is a new shape, so that name is kept for those that have no plainer one.
+/// Any anomaly has an unusual shape, so that kind is given only if no other applies.
 Kind Channel::kind_of(const Readings& readings, double distance, const Constants& c) const {
   const double error = readings[kError].score, volatility = readings[kVolatility].score;
   if (std::abs(error) > c.clear && (error > 0 ? last_error_ : -last_error_) > c.clear) {

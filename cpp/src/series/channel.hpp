@@ -7,9 +7,9 @@
 //   departure   the distance from what earlier cycles had at this place
 //   novelty     for each of a few lengths, the distance from the window to any in training
 //
-// Each is a standard score against its own past, and the score joins them. A point whose error
-// passes the gate begins a fault. The stream then waits, forecasting from before the fault, until
-// the values come back or its patience runs out.
+// Each is a z-score against its own past, and the score combines them. An error above the guard's
+// `gate` begins a fault. The stream then stops learning, and forecasts from before the fault, until
+// the values come back or `patience` points have passed.
 #pragma once
 
 #include "series/forecaster.hpp"

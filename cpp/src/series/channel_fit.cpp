@@ -8,7 +8,7 @@ namespace {
 // The forecast is fitted to this many of the last training points.
 constexpr std::size_t kSample = 32768;
 
-/// Closes the few steps that dwarf all others, each of which would spoil many forecasts.
+/// Removes the few jumps that dwarf all others, each of which would spoil many forecasts.
 std::vector<double> without_shifts(std::vector<double> values) {
   if (values.size() < 16) return values;
   std::vector<double> steps(values.size() - 1);
@@ -47,7 +47,7 @@ Channel::Channel(std::vector<double> values, const std::vector<std::int64_t>& ti
   } else {
     guard_.fit(values, season);
   }
-  // A glitch takes the value before it, so that it leaves no mark on the cycles and the windows.
+  // Replace a glitch by the value before it, so that it affects no cycle or window.
   double before = guard_.middle();
   for (double& value : values) before = value = guard_.beyond(value) > guard_.gate ? before : value;
 

@@ -10,12 +10,12 @@ namespace {
 
 constexpr std::size_t kSample = 512;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-// The whole series' unit is at most this many of training's, and so is its centre's shift.
+// The whole series' spread, and its centre's shift, are capped at this many training spreads.
 constexpr double kLeeway = 5;
 // In deviations of the whitened statistics, and of the z-normalised shapes.
 constexpr Views kLeastUnit = {0.05F, 0.01F, 0.05F, 0.01F};
-// Windows of longer pieces would smear an event over hundreds of points. A stride that one of them
-// finds usual keeps only this share of what the others add.
+// Windows of pieces this long would smear an event over hundreds of points. So a stride takes the
+// score of its least strange window, plus only `kSmeared` of what the mean of its windows adds.
 constexpr std::size_t kSharpenedPiece = 16;
 constexpr float kSmeared = 0.3F;
 
@@ -53,8 +53,8 @@ struct Usual {
   double centre, unit;
 };
 
-/// The median of the first `size` strides, and the way from there to the 90th percentile. The
-/// 75th bounds that, for a series of which more than a tenth is strange.
+/// The median of the first `size` strides, and its distance to their 90th percentile. The 75th
+/// percentile caps that distance, in case more than a tenth of the series is anomalous.
 Usual usual_of(const std::vector<Views>& curve, std::size_t view, std::size_t size) {
   Quantiles found(size, kSample, [&](std::size_t i) { return curve[i][view]; });
   if (found.empty()) return {kInfinity, kInfinity};

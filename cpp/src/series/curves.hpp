@@ -15,9 +15,9 @@ inline float compressed(float z) {
   return std::copysign(std::log(std::abs(z) + std::sqrt(z * z + 1)), z);
 }
 
-/// A stride takes the mean distance of the windows that cover it, measured from what is usual in
-/// the whole series and compressed. The first `training` points limit what can count as usual, so
-/// that a fault does not by lasting. A stride that no window covers gets 0.
+/// A stride (the points between two windows' starts) takes the mean distance of the windows that
+/// cover it, standardised over the whole series and compressed. The first `training` points bound
+/// that standard, so that a long fault cannot become usual. A stride with no window gets 0.
 std::vector<Views> curve_of(const std::vector<Views>& distances, std::size_t piece,
                             std::size_t training);
 

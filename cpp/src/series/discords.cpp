@@ -39,7 +39,7 @@ struct Windows {
     if (std::isnan(window.mean)) return;
     float* row = &statistics[starts.size() * kStatistics];
     describe_statistics(window, row);
-    // Roots let a quiet window lie as far from the usual ones as a noisy one does.
+    // Square roots put a quiet window as far from the usual ones as a noisy one.
     for (std::size_t j = 0; j < kStatistics; ++j) row[j] = kIsLevel[j] ? row[j] : std::sqrt(row[j]);
     describe_shape(window, means, kPieces, kFlat, &shapes[starts.size() * kPieces]);
     starts.push_back(start);
@@ -85,7 +85,7 @@ Windows strided_windows(const double* values, std::size_t piece, std::size_t fir
   return windows;
 }
 
-/// Takes the correlations out of the statistics, so that a rare mixture of usual values is far.
+/// Whitens the statistics, so that a rare combination of usual values is far from the rest.
 dense::Affine<float> whitening(const Windows& windows) {
   const std::size_t count = windows.starts.size();
   const double share = 1 / static_cast<double>(count);
@@ -113,7 +113,7 @@ dense::Affine<float> whitening(const Windows& windows) {
       dense::Matrix(weights[0].data(), kStatistics, kStatistics, 1, kStatistics));
 }
 
-/// Some windows in one description. A query passes over those that start within `zone` of it.
+/// Reference windows, by statistics or by shape. A query skips those within `zone` of its start.
 class Reference {
  public:
   /// Half are spread evenly. The rest are drawn in rounds from the candidates that the reference

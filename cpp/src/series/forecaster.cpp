@@ -11,8 +11,8 @@ constexpr std::size_t kMeans = 3;
 using Table = std::array<std::vector<double>, kMeans + 1>;
 using Shares = std::array<double, kMeans>;
 
-/// Least squares, by elimination on the normal equations. A column that adds nothing to those
-/// before it gets no share: on a straight line, the last point alone is the soonest to settle.
+/// Least squares, by elimination on the normal equations. A redundant column gets no weight, so a
+/// straight line is forecast from its last point alone, which adapts soonest.
 Shares regress(Table table) {
   for (std::vector<double>& column : table) {
     winsorize(column);

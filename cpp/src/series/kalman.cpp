@@ -189,7 +189,7 @@ Kalman::Verdict Kalman::judge(double value, double y, std::int64_t tick, double 
   if (verdict.score > cut) {
     if (consecutive_flags_ > 0) verdict.kind = Kind::kLevelShift;
     fault_ = (fault_ && consecutive_flags_ > 0) || verdict.score > guard_.gate;
-    // Just after a start, the state is as likely to be wrong as the value.
+    // Just after start-up, a large error may be the state's fault and not the value's.
     fault_ = fault_ && tick - first_tick_ > kSettling &&
              !guard_.returns(value - model_.sigma * error, value);
     keep_out(value, y, error, due, tick);

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t kReach = 4;  // neighbours on each side
 constexpr std::size_t kSample = 2048;
-constexpr std::size_t kRare = 15;          // a miss is rare if no more points have one as great
+constexpr std::size_t kRare = 15;          // a miss (interpolation error) this common is usual
 constexpr double kLeastMiss = 1e-3;        // below it lies only the rounding of a noiseless series
 constexpr double kMedianToSigma = 1.4826;  // for normal noise
 constexpr float kUnknown = std::numeric_limits<float>::quiet_NaN();
@@ -66,7 +66,7 @@ Weights fit_interpolation(const std::vector<double>& x, std::size_t training) {
   return weights;
 }
 
-/// Beside an end or a gap: the part of a point's smaller step that is more than the steps nearby.
+/// For a point beside an end or a gap: how far its smaller step exceeds the steps nearby.
 float edge_miss(const std::vector<double>& x, std::size_t i) {
   double own = kUnknown, others = kUnknown;
   const std::size_t last = std::min(i + kReach, x.size() - 1);
@@ -91,7 +91,7 @@ std::vector<float> interpolation_misses(const std::vector<double>& x, const Weig
   return misses;
 }
 
-/// Whether a neighbour of a point that has all of them misses by more than it does.
+/// Whether a neighbour has a larger miss than this point, whose neighbours are all present.
 bool has_rival(const std::vector<float>& misses, std::size_t i) {
   const float* at = &misses[i];
   return std::any_of(at - kReach, at + kReach + 1,
@@ -152,7 +152,7 @@ Spikes find_spikes(const std::vector<double>& values, std::size_t training, std:
     return !std::isnan(misses[i]) && has_rival(misses, i) ? 0 : size_at(i);
   };
   Quantiles all(size, kSample, peak_at), trained(training, kSample, peak_at);
-  // Many great misses must not make each other usual, unless training has them too.
+  // Frequent large misses count as usual only if training had them too.
   const double usual = std::max(
       2.6 * sigma, std::min(rare_miss(misses), 2 * std::min(all.at(0.99), 2 * trained.at(0.99))));
   const auto usual_at = [&](std::size_t i) {
@@ -160,7 +160,7 @@ Spikes find_spikes(const std::vector<double>& values, std::size_t training, std:
   };
   const double noise = noise_share(values, misses);
 
-  // A spike also makes its neighbours miss. Taking it out mends them.
+  // A spike also gives its neighbours large misses, which go once it is removed.
   Spikes found{misses, std::vector<float>(size), {}};
   std::vector<float>& own = found.rarity;
   for (std::size_t i = kReach; i + kReach < size; ++i) {

@@ -17,10 +17,10 @@ namespace {
 constexpr std::size_t kSample = 512;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-// Windows of shorter pieces see the spikes. Longer ones would only smear them.
+// Only short windows see the spikes, since long ones would smear them over many points.
 constexpr std::size_t kDespikedPiece = 4;
 constexpr std::size_t kLongestPiece = 128;
-// The weights of the parts of a score, beside 1 for each view's strangest length.
+// The weights of the parts of a score. Each view's highest-scoring window length has weight 1.
 constexpr float kMeanWeight = 0.4F, kSpikeWeight = 3;
 // What the most prominent point of a noisy series scores, if such points are common.
 constexpr float kProminent = 10;
@@ -114,7 +114,7 @@ void mark_out_of_range(const Recording& recording, double drift, std::vector<flo
   }
 }
 
-/// What the lengths say of two points in a row, which is the shortest stride.
+/// The scores that the window lengths give to two adjacent points, which are the shortest stride.
 struct Evidence {
   Views greatest{};
   float sum = 0;
@@ -125,7 +125,7 @@ void add_evidence(const std::vector<Views>& curve, std::size_t piece,
   for (std::size_t i = 0; i < curve.size(); ++i) {
     const Views views = curve[i];
     const float sum = (views[0] + views[1]) + (views[2] + views[3]);
-    // The last stride also speaks for the points that are left over.
+    // Points after the last whole stride take its score.
     const std::size_t end = i + 1 < curve.size() ? (i + 1) * piece : pairs.size();
     for (std::size_t p = i * piece; p < end; ++p) {
 #pragma omp simd
@@ -158,7 +158,7 @@ void score_subsequences(const Recording& recording, double* scores, const Run& r
     }
     const std::vector<Views> distances = window_distances(x, training, piece, run);
     if (distances.empty()) continue;
-    // A series that drifts soon leaves its training behind, and so must set its own standard.
+    // A drifting series soon differs from its training part, so it is compared with itself.
     add_evidence(curve_of(distances, piece, drift > 0 ? size : training), piece, pairs);
     lengths += 1;
   }

@@ -1,1 +1,1 @@
-"""Detectors for time series, which score each point from the past alone."""
+"""Detectors for recorded and live time series."""

@@ -123,7 +123,7 @@ class ARIMADetector(LiveDetector):
             raise InputError(f"ARIMADetector takes one column; got shape {values.shape}")
         order, season = None if self.order is None else check_order(self.order), self._season_length
         grid = on_grid(values[:, 0], ticks, max(_SAMPLE, 8 * season))
-        if np.count_nonzero(~np.isnan(grid)) < 8:  # next to no two points have their own tick
+        if np.count_nonzero(~np.isnan(grid)) < 8:  # nearly all the points share a few ticks
             grid = values[-_SAMPLE:, 0]
         grid = cleaned(grid, self.season_)
         model = estimate(grid, order, self.season_)
@@ -133,7 +133,7 @@ class ARIMADetector(LiveDetector):
             rate = self.false_alarm_rate
             self.threshold_ = reference = _normal_cut(model, rate, freedom)
             last = slice(-int(min(len(grid) + _ALARMS / rate, len(values))), None)
-            # The cut decides what stays out of the state, and so the scores that it is drawn from.
+            # Flagged points are kept out of the state, so the scores depend on the threshold.
             for _ in range(2):
                 scores = stream.rewound().scores(values[last], ticks[last], self.threshold_)
                 self.threshold_ = raised_cut(reference, scores, rate)
@@ -155,14 +155,14 @@ def _measure_sigma(model: Arima, grid: Floats, season: int) -> int:
     sizes = sizes[sizes <= 5 * typical] if typical > FLOOR else sizes
     fitted = len(model.ar) + len(model.ma) + 1
     freedom = max(len(sizes) - fitted, 2)
-    # Akaike's final prediction error: fresh points are missed by more than training points.
+    # Akaike's final prediction error: forecasts err more on new points than in training.
     variance = float(np.mean(sizes**2)) * (len(sizes) + fitted) / freedom
     model.sigma = max(math.sqrt(variance), FLOOR)
     return freedom
 
 
 def _normal_cut(model: Arima, rate: float, freedom: int) -> float:
-    """The cut for normal shocks. Keeping a real shock out of the state can bring more alarms."""
+    """The cut for Gaussian shocks, allowing for the extra alarms after one is not learned."""
     cut = -float(stdtrit(freedom, rate / 2))
     carried = abs(sum(model.ar[:1] + model.ma[:1]) + model.differences)
     again = float(ndtr(carried * (cut + 1 / cut) - cut * math.hypot(1, carried)))

@@ -306,10 +306,10 @@ class SeriesBase(BaseEstimator, Model, metaclass=ABCMeta):  # type: ignore[misc]
         return found.in_units(self.centre_, self.scale_)
 
     def _learned(self, points: Points, scaled: Floats, ticks: Indices) -> None:
-        """Take note of the training points, once the method has learned from them."""
+        """Remember what later batches need of the training points, after ``_fit``."""
 
     def _scaled(self, values: Floats) -> Floats:
-        # Halves, and a clip before the division, cannot overflow.
+        # Halving both terms, and clipping before the division, prevents overflow.
         with np.errstate(over="ignore"):
             limit = FURTHEST * self.scale_
         half: Floats = np.multiply(values, 0.5, order="C")

@@ -6,7 +6,7 @@ from scipy.ndimage import median_filter
 from isogrove._types import Floats, Indices
 
 # In deviations of a step: the distance of a spike from its neighbours, and the size of a shift.
-# Closing a shift leaves an error of one step, so that is worth doing only for a large one.
+# Removing a shift also removes one real step, so only large shifts are removed.
 _SPIKE, _SHIFT = 4, 12
 
 
@@ -34,7 +34,7 @@ def by_cycle(grid: Floats, season: int) -> Floats:
 
 
 def _unusual_part(values: Floats, indices: Indices, season: int | None) -> Floats:
-    """The size of each value, or of its miss of the cycle: a peak that always comes is no spike."""
+    """Each value's size, or its distance from the usual cycle, where a daily peak is no spike."""
     if not season:
         return np.abs(values)
     table = by_cycle(_placed(values, indices), season)

@@ -188,7 +188,7 @@ def to_grid(values: Floats, ticks: Indices, longest_gap: int) -> tuple[Floats, I
 def on_grid(values: Floats, ticks: Indices, length: int) -> Floats:
     """Lay out the last ``length`` ticks, one value a tick, with NaN in the gaps.
 
-    Where those are mostly one gap, as after a stray stamp, the fullest stretch stands in.
+    If those are mostly one gap, as after a stray stamp, use the stretch with the most values.
     """
     ends = np.searchsorted(ticks, ticks + length)
     counts = ends - np.arange(len(ticks))

@@ -1,4 +1,4 @@
-"""The default detector for metrics."""
+"""The detector for live metrics, which scores each point from its past."""
 
 import math
 from collections.abc import Sequence
@@ -14,8 +14,8 @@ from isogrove.series.live import LiveDetector, SavedStream
 from isogrove.series.relations import Relations
 from isogrove.storage import Field, Maybe, Part
 
-# The score that simulated normal noise passes at a given rate is close to a line in the rate's
-# logarithm. A test holds it to that.
+# The score that simulated Gaussian noise exceeds at a given rate is nearly linear in the rate's
+# logarithm. A test checks these coefficients.
 _CUT, _CUT_PER_DECADE = 1.43, 1.12
 # One incident keeps scores high for this many points, on either side of its peak.
 _INCIDENT = 160
@@ -61,7 +61,7 @@ class SeriesDetector(LiveDetector):
     """
 
     kind = "series"
-    # The stream has a column for each sensor, and then one for the miss of each relation.
+    # The stream has a column for each sensor, and then one for each relation's residual.
     relations_: Relations | None
     saved_state: ClassVar = {
         "relations": Field("relations_", Maybe(Part(Relations, d="d"))),
@@ -104,7 +104,7 @@ class SeriesDetector(LiveDetector):
             return super()._feed(stream, columns, ticks, detail)
         scores, blame, expected, deviations, kinds = stream.details(columns, ticks, cut)
         width, related = values.shape[1], relations.sensors
-        # A sensor that its own past condemns keeps that plainer account.
+        # If a sensor is flagged by its own past, that simpler explanation wins.
         broken = (blame[:, width:] > cut) & (blame[:, related] <= cut)
         from_others = values[:, related] + (expected - columns)[:, width:] * relations.units
         for field, told in (
@@ -113,7 +113,7 @@ class SeriesDetector(LiveDetector):
             (kinds, Kind.RELATION),
         ):
             field[:, related] = np.where(broken, told, field[:, related])
-        # A faulty sensor also moves the misses of those that lean on it, but by less.
+        # A faulty sensor also moves the residuals of sensors predicted from it, but less.
         misses = np.nan_to_num(np.abs(columns - expected)[:, width:])
         share = misses / misses.max(axis=1, keepdims=True, initial=1e-300)
         share *= blame[:, width:].max(axis=1, keepdims=True, initial=0)

@@ -21,8 +21,8 @@ from isogrove.storage import Array, Flag, Maybe, Part, Real, Saved, Whole
 Duration = float | str | datetime.timedelta | np.timedelta64
 
 _USUAL, _RETURNING, _AWAY = range(3)  # the core's Standing
-_LASTING = 8  # so many points away from the baseline are no spike
-_SUSTAINED = 64  # and so many are no chance, whatever the score
+_LASTING = 8  # this many points off the baseline are more than a spike
+_SUSTAINED = 64  # this many are kept as an episode, however low the score
 _SECONDS = {"ms": 1e-3, "s sec second": 1, "m min minute": 60, "h hr hour": 3600, "d day": 86_400}
 _SECONDS |= {"w week": 7 * 86_400, "month": 30 * 86_400, "y year": 365 * 86_400}
 _UNITS = {name: 1e6 * size for names, size in _SECONDS.items() for name in names.split()}
@@ -191,7 +191,7 @@ def _runs(
     thaws: Indices,
     merge_gap: float,
 ) -> list[Episode]:
-    """Split the ``active`` points wherever they lie apart and the baseline has thawed."""
+    """Split the ``active`` points at each gap in which the baseline was no longer frozen."""
     if not len(active):
         return []
     standing = standings[active]
@@ -199,7 +199,7 @@ def _runs(
     begins = np.concatenate([[True], (np.diff(ticks[active]) > merge_gap + 1) & ~held])
     starts = np.flatnonzero(begins)
     first, last = active[starts], active[np.append(starts[1:], len(active)) - 1]
-    # To a detector that adapts, the recovery is as strange as the fault. It is never the peak.
+    # An adaptive detector scores the recovery as high as the fault, so it cannot be the peak.
     scores = np.where(standing == _RETURNING, 0, found.anomaly_score[active])
     best = np.lexsort((-scores, begins.cumsum()))[starts]
     weights = np.minimum(scores, 1e100) * found.is_anomaly[active]

@@ -19,7 +19,7 @@ with needs("series"):
 _MOST_AR, _MOST_MA = 5, 2
 # What a seasonal mean's variance may gain each cycle: from a fixed season to last cycle's alone.
 _SEASONAL_NOISES = np.array([0, 0.01, 0.04, 0.16, 0.64, 2.56, 10.24])
-# The filter must forget: a moving-average root on the unit circle would keep errors for ever.
+# A moving-average root on the unit circle would make an error last for ever.
 _LARGEST_ROOT = 0.98
 
 
@@ -28,7 +28,7 @@ def estimate(grid: Floats, order: tuple[int, int, int] | None, season: int | Non
     present = np.flatnonzero(~np.isnan(grid))
     slope = float(np.polyfit(present, grid[present], 1)[0])
     with warnings.catch_warnings(), np.errstate(all="ignore"):
-        # They tell of starting values and flat likelihoods; the errors' scale is measured later.
+        # statsmodels warns of starting values and flat likelihoods, which do no harm here.
         warnings.simplefilter("ignore")
         differences = order[1] if order else _differences(grid, slope, season)
         drift = slope if differences == 1 else 0.0
@@ -42,14 +42,14 @@ def estimate(grid: Floats, order: tuple[int, int, int] | None, season: int | Non
 
 
 def _differences(grid: Floats, slope: float, season: int | None) -> int:
-    """Difference unless a unit root is rejected at 1%: once too often costs little."""
+    """Difference unless a unit root is rejected at 1%, since overdifferencing costs little."""
     if season:
         means = np.nanmean(by_cycle(grid - slope * np.arange(len(grid)), season), axis=0)
         grid = grid - np.resize(means, len(grid))
     values = grid[~np.isnan(grid)]
     for differences in (0, 1):
         steps = np.diff(values)
-        # A second difference must also pay for itself, since short series reject nothing.
+        # The test has no power on short series, so a second difference must also fit better.
         if steps.std() < 1e-9 or (differences and steps.var() > values.var() / 4):
             return differences or int(np.ptp(values) > 1e-9)
         if adfuller(values, int(len(values) ** (1 / 3)), autolag=None)[1] < 0.01:
@@ -77,7 +77,7 @@ def _without_season(series: Floats, season: int) -> tuple[Floats, float]:
         values = candidate[~np.isnan(candidate)]
         if len(values) >= 10:
             costs[at] += len(values) * np.log(np.mean(_long_ar_errors(values) ** 2) + 1e-30)
-    # A fixed season is the plainer model, and keeps its place unless another is clearly better.
+    # Prefer a fixed season, the simpler model, unless a changing one is clearly better.
     best = int(np.argmin(costs + 4 * (_SEASONAL_NOISES > 0)))
     return candidates[best], float(_SEASONAL_NOISES[best])
 

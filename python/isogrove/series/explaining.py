@@ -31,7 +31,7 @@ def usual_values(
 
 
 def band_of(misses: Floats, past: Floats, season: int) -> float:
-    """How far a usual value may lie from the expected one. Training tells, if misses are few."""
+    """How far a usual value may lie from the expected one; from training, if few errors exist."""
     if np.count_nonzero(~np.isnan(misses)) < len(past) // 4:
         misses = past - _from_neighbours(past, np.arange(len(past)), season or 1)
     sizes = np.abs(misses[~np.isnan(misses)])

@@ -82,7 +82,7 @@ class Reader:
             array = np.asanyarray(data)
             if array.ndim > 1 and array.shape[1:] != (1,):
                 raise InputError(f"{self.name} must be one column; got shape {array.shape}")
-            # NumPy would spell out a number that stands beside text.
+            # In a list that mixes numbers and text, NumPy would turn the numbers into text.
             data = (np.asarray(data, dtype=object) if array.dtype.kind == "U" else array).ravel()
         return self._usable(read_column(data) if len(data) else Numbers(np.empty(0)))
 
@@ -96,7 +96,7 @@ class Reader:
     def _reading(self, column: Column) -> cells.Reading:
         if (form := self.learned) is not None:
             reading = cells.read(column, form)
-            # Training that was typed, or that had one reading only, settled no spelling.
+            # Training with typed values or plain text fixed no format, so one may be inferred now.
             if not len(reading.bad) or form.decimal or form.dates or form.unit:
                 return reading
         return cells.read(column, cells.infer(column, self.hints, self.name))

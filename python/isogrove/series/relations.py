@@ -9,7 +9,7 @@ from isogrove._types import Floats, Indices
 from isogrove.storage import Array, Saved
 
 _MOST_ROWS = 8192
-# The others must explain this share of a sensor's variance, or its own past says as much.
+# The others must explain this share of a sensor's variance for a relation to be worth scoring.
 _WEAKEST = 0.5
 # Added to the correlations' diagonal: no relation is trusted to better than 1% of a deviation.
 _RIDGE = 1e-4
@@ -21,8 +21,8 @@ _OUTLYING = 4.0
 class Relations(Saved):
     """A linear regression of each sensor on all the others, where that explains it.
 
-    When one sensor goes wrong, the misses of all that lean on it grow, but its own standardised
-    miss grows the most. So the greatest miss names the sensor to blame.
+    A *miss* is a regression's residual. When one sensor goes wrong, the misses of all sensors that
+    are predicted from it grow, but its own standardised miss grows most, which identifies it.
 
     Attributes
     ----------
@@ -77,14 +77,14 @@ class Relations(Saved):
         unit = np.where(varies, deviation, np.inf)
         standard = (rows - mean) / unit
         precision = np.linalg.inv(standard.T @ standard / count + _RIDGE * np.eye(width))
-        # The diagonal is one over the unexplained share, which fresh rows will find larger.
+        # The diagonal is 1 / unexplained variance, which is optimistic for new rows.
         unexplained = (count / (count - width)) ** 2 / precision.diagonal()
         sensors = np.flatnonzero(varies & (unexplained < 1 - _WEAKEST))
         weights = precision / (precision.diagonal() * np.sqrt(unexplained)) / unit[:, None]
         return cls(sensors, mean, deviation, np.ascontiguousarray(weights[:, sensors]))
 
     def misses(self, values: Floats) -> Floats:
-        """Return the standardised misses, with NaN where one leans on a missing value."""
+        """Return the standardised misses, with NaN for any that needs a missing value."""
         missing = np.isnan(values)
         misses = np.where(missing, 0.0, values - self.mean) @ self.weights
         if missing.any():

@@ -172,15 +172,15 @@ class ResumableSeries(SeriesBase):
         self.landmarks_ = np.array([values[0], np.fmin.reduce(values), np.fmax.reduce(values)])
 
     def _alone(self, points: Points, detail: bool) -> Verdicts:
-        """Judge a series from its own start, or as a sequel where that would leave it unjudged."""
+        """Judge a series from its own start, or as the stream's continuation where it is one."""
         values, stamps = points
         if self._is_sequel(stamps):
             return copy.deepcopy(self)._onward(points, detail)
         found = super()._alone(points, detail)
         judged = found.scores[: 2 * self._season_length + _LONGEST_START_UP] != 0
         start_up = values[: judged.argmax() if judged.any() else len(judged)]
-        # Without stamps the series may be another one, at another place in its cycle. So only
-        # values far outside those of training are judged as a sequel, unless nothing else is.
+        # Without stamps, this may be another series at another place in its cycle. So continuing
+        # the stream is used only for values far outside the training range, or as a last resort.
         first, low, high = getattr(self, "landmarks_", np.full((3, 1), np.nan))
         with np.errstate(over="ignore"):
             margin = 0.25 * high - 0.25 * low

@@ -12,9 +12,9 @@ from isogrove.series.clock import on_grid
 FLOOR = 1e-9
 # A week of one-minute data fits.
 LONGEST_SEASON = 16_384
-# A cycle must account for this share of the variation, or it is not worth the noise of its profile.
+# A cycle must explain this share of the variance, or estimating it would only add noise.
 _WEAKEST = 0.2
-# Standard errors that a dip must pass, enough for the many lags that are tried.
+# The depth of a significant dip, in standard errors. It is high because many lags are tried.
 _CERTAIN = 4.0
 # A day and a week at the usual sampling intervals, and a year in days.
 _DAYS = np.array([24, 48, 96, 144, 288, 480, 720, 1440, 2880, 5760, 8640])
@@ -119,7 +119,7 @@ def _is_closer(variogram: _Variogram, lag: int, other: int) -> bool:
 
 
 def _on_calendar(variogram: _Variogram, lag: int) -> int:
-    """Take a day or a week for a length that is near it, unless the data tells them apart."""
+    """Round a length to a day or a week if it is near one and fits no better."""
     near = int(_CALENDAR[np.abs(_CALENDAR - lag).argmin()])
     longest = len(variogram.distance) - 1
     if abs(near - lag) > 0.04 * near or max(near, lag) > longest:

@@ -22,7 +22,7 @@ from isogrove.storage import Array, Field, Part, Whole
 _KEPT, _SCORED = 65_536, 8192
 # A longer gap is shortened to this. The core only needs to see that no window spans it.
 _LONGEST_GAP = 64
-# This many equal rows in a row show that a series takes up its training part again.
+# This many equal rows in succession show that a series repeats its training part.
 _OVERLAP = 32
 # The score that simulated clean series pass at a given rate lies below this line in the rate's
 # logarithm.
@@ -166,7 +166,7 @@ class SubsequenceDetector(SeriesBase):
         bands = np.tile(band, (count, 1))
         if len(related := self.relations_.sensors):
             misses, units = np.nan_to_num(self.relations_.misses(values)), self.relations_.units
-            # Every relation that leans on the faulty sensor breaks, but its own breaks most.
+            # Every relation that uses the faulty sensor breaks, but its own breaks most.
             size = uniform_filter1d(np.minimum(np.abs(misses), 1e9), 9, axis=0).clip(1e-9)
             broken = channels[:, width:] * (size / size.max(axis=1, keepdims=True)) ** 2
             blame[:, related] += broken

@@ -81,7 +81,7 @@ class ScaledDetector(Detector):
         if sparse.issparse(rows.data) and not self._takes_sparse:
             raise TypeError(
                 f"{type(self).__name__} does not take sparse input, because it centres every "
-                "column: pass X.toarray(), or use IsolationForest, which reads sparse data as it is"
+                "column: pass X.toarray(), or use AutoDetector or IsolationForest, which take it"
             )
         return self._without_infinities(rows) if self.bad_cells == "missing" else rows
 

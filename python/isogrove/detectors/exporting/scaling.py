@@ -42,7 +42,7 @@ def _inverse(values: Floats) -> Floats:
 
 
 def _logarithm(u: Tensor) -> Tensor:
-    """The core's own, to the bit, since a last digit can move a cell across a line of a grid."""
+    """Match the core bit for bit, since a last digit can change how a cell is rounded."""
     graph, single = u.graph, np.float32
     u = graph("Min", u, 1e38).astype(single).astype(np.float64)
     exponent = graph("Floor", graph("Log", u / _ROOT_HALF) / math.log(2) + 1e-10)

@@ -13,11 +13,11 @@ from isogrove.storage import Array, Real, Saved
 
 MAX_MARKS = 5000
 _REFERENCE_ROWS = 256
-_BACKGROUND_ROWS = 64  # the first of those
+_BACKGROUND_ROWS = 64  # the first of the reference rows
 _MARK_NOISE = 0.1  # so that one wrong mark is outweighed by the marks around it
 _BACKGROUND_NOISE = 1.0
-# Priors rise with a score's rank up to the threshold, and then with its multiple of that. A marked
-# anomaly is pulled towards 1.
+# A row's prior grows with its score's rank up to the threshold, and beyond it with score /
+# threshold. A marked anomaly is pulled towards 1.
 _QUANTILES = np.array([0.05, 0.5, 0.75, 0.9, 0.97])
 _NORMAL_TARGET = -0.3  # below every usual row, so that one mark quiets those near it too
 _THRESHOLD_PRIOR = 0.4
@@ -30,10 +30,10 @@ _MOST_OFFSET = 0.25  # with more, the marked anomalies would sink to the thresho
 class MarkProcess(Saved):
     """How much the marks move a row's score.
 
-    Scores become priors, and marked rows are pulled up or down. Rows are alike by
-    a Laplace kernel, on standardised values that ``asinh`` has squashed. Some unmarked training
-    rows, the background, ask to stay where they are. They teach the process which side of a marked
-    anomaly is the unusual one.
+    Scores are mapped to priors, and each mark pulls its row's prior up or down. The kernel is a
+    Laplace kernel on standardised values, compressed by ``asinh``. Some unmarked training rows, the
+    background, are observations of no change. They keep a marked anomaly from raising the ordinary
+    rows beside it.
 
     Attributes
     ----------
