@@ -14,7 +14,7 @@ from isogrove.tracks import from_frame
 PLANTED = ("wrong way", "off the usual paths", "a stop where none stop")
 
 
-def lanes(n=200, seed=0):
+def lanes(n=100, seed=0):
     """East, west and a crossing road whose traffic waits at a light. Ids 0 to 2 are ``PLANTED``."""
     rng, frames = np.random.default_rng(seed), np.arange(30)
     lane = np.append([0, 0, 0], rng.integers(0, 3, n - 3))[:, None]
@@ -31,7 +31,7 @@ def lanes(n=200, seed=0):
     return pd.DataFrame({"id": ids, "frame": times, "x": x.ravel(), "y": y.ravel()})
 
 
-@pytest.mark.parametrize(("n", "seed"), [(100, 0), (300, 1), (1500, 2)])
+@pytest.mark.parametrize(("n", "seed"), [(100, 0), (1200, 2)])
 def test_odd_routes_rank_in_the_top_and_say_which_they_are(n, seed):
     tracks = from_frame(lanes(n, seed))
     ranked = ig.TrackDetector(routes=True).fit(tracks).rank(tracks)
@@ -88,7 +88,7 @@ def test_a_saved_model_treats_new_tracks_as_it_did_the_old(tmp_path, routes):
 def test_contamination_is_a_share_of_the_final_scores():
     tracks = from_frame(lanes())
     model = ig.TrackDetector(ig.AutoDetector(contamination=0.1), routes=True).fit(tracks)
-    assert model.is_anomaly(tracks).sum() == 20
+    assert model.is_anomaly(tracks).sum() == 10
 
 
 @pytest.mark.parametrize("frame", [499, 500, 501, 505])

@@ -67,6 +67,14 @@ def test_other_spellings_of_time_and_place():
         assert_allclose(tracks.features()["max_speed"], [5] * 4, rtol=1e-6)
 
 
+def test_a_spreadsheets_days_are_not_taken_for_seconds():
+    table = boats().assign(time=45382 + np.tile(np.arange(12), 4) / 1440)
+    with pytest.raises(ValueError, match=r"as in 'time \(days\)'"):
+        from_frame(table)
+    features = from_frame(table.rename(columns={"time": "time (days)"})).features()
+    assert_allclose(features["mean_speed"], 5, rtol=1e-6)
+
+
 def test_a_lost_fix_is_missing_and_other_wild_degrees_are_refused():
     table = boats()
     table.loc[[0, 20], ["lon", "lat"]] = [[0, 0], [181, 91]]

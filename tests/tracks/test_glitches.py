@@ -38,6 +38,13 @@ def test_a_dart_is_kept_beside_a_glitch(dart):
     assert from_frame(table).glitches()["time"].tolist() == [20]
 
 
+@pytest.mark.parametrize("pace", [0, 1])
+def test_two_fixes_in_different_wrong_places_even_at_rest(pace):
+    table = pd.DataFrame({"t": range(50), "x": pace * np.arange(50), "y": 5})
+    table.loc[[20, 21], "y"] = [500, -400]
+    assert from_frame(table).glitches()["time"].tolist() == [20, 21]
+
+
 def test_no_simulated_fish_has_a_glitch():
     assert len(simulate(1000, 1000, random_state=0).glitches()) == 0
 

@@ -1,6 +1,7 @@
 """Columns of text as Polars' own types. What a cell means is for ``isogrove.cells`` to say."""
 
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
@@ -8,6 +9,7 @@ import polars as pl
 from isogrove import cells
 
 _TRIAL = 64  # a look at so many cells spares most columns of words a whole pass
+_LONG = 100_000  # rows that repay starting threads
 
 
 def by_name(frame: pl.DataFrame) -> dict[str, pl.Series]:
@@ -51,7 +53,11 @@ def with_plain_numbers(
 ) -> dict[str, pl.Series]:
     """Convert the columns of plain numbers, but for those named in ``text``."""
     rest = {name: c for name, c in columns.items() if c.dtype == pl.String and name not in text}
-    read = {name: n for name, c in rest.items() if (n := plain_numbers(c)) is not None}
+    # Polars casts a column on one thread.
+    with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
+        long = any(len(column) > _LONG for column in rest.values())
+        numbers = (threads.map if long else map)(plain_numbers, rest.values())
+        read = {name: n for name, n in zip(rest, numbers, strict=True) if n is not None}
     # Beside a column with commas, 1.234 may be a thousand: that takes the whole grammar.
     if decimal == "," or any(
         c.str.contains(r"\d,\d").any() for n, c in rest.items() if n not in read

@@ -14,6 +14,7 @@ from isogrove._types import Floats
 NORMAL, ANOMALY, FAINT, INK = "#0072B2", "#D55E00", "#B0B0B0", "#222222"
 # For marks that are coloured by score: the darker, the stranger.
 SCORES = ListedColormap(colormaps["inferno_r"](np.linspace(0.1, 0.95, 64)))
+_FENCE = 6  # in interquartile ranges
 
 # Text properties under which dollar signs, backslashes and underscores are only characters.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -29,6 +30,12 @@ def axes(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
     elif not isinstance(ax, Axes):
         raise TypeError(f"ax must be one Matplotlib Axes; got {type(ax).__name__}")
     return ax
+
+
+def darkest(scores: Floats) -> float:
+    """The score at which ``SCORES`` ends, so that one huge score leaves colours for the rest."""
+    lower, upper = np.quantile(scores, [0.25, 0.75], method="lower")
+    return float(min(scores.max(), upper + _FENCE * (upper - lower) if upper > lower else np.inf))
 
 
 def short(text: object, width: int = 40) -> str:

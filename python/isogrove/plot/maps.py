@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from isogrove._checks import check_count
 from isogrove._types import Flags, Floats
 from isogrove.evaluation.inputs import anomaly_labels, numbers, same_length
-from isogrove.plot.canvas import ANOMALY, INK, NORMAL, SCORES, axes, dots, legend
+from isogrove.plot.canvas import ANOMALY, INK, NORMAL, SCORES, axes, darkest, dots, legend
 from isogrove.plot.plane import Plane
 from isogrove.plot.thinning import some_rows
 from isogrove.table import Schema
@@ -105,10 +105,7 @@ def mds(
     else:
         order, (low, high) = np.argsort(scores[rows]), _span(scores[rows])
         shades = scores[rows][order].clip(low, high)
-        typical = shades[int(0.99 * (len(shades) - 1))] - low
-        top = (
-            low + 3 * typical if 0 < 3 * typical < high - low else high
-        )  # or the rest share one colour
+        top = darkest(shades)
         shaded = dots(ax, points[order], c=shades, vmax=top, s=14, cmap=SCORES)
         extend = "max" if top < high else "neither"
         ax.figure.colorbar(shaded, ax=ax, label="Anomaly score", extend=extend)

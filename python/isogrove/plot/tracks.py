@@ -10,7 +10,17 @@ from matplotlib.colors import Normalize
 
 from isogrove._checks import check_count
 from isogrove._types import Floats, Indices
-from isogrove.plot.canvas import ANOMALY, LITERAL, NORMAL, SCORES, axes, legend, name_axes, short
+from isogrove.plot.canvas import (
+    ANOMALY,
+    LITERAL,
+    NORMAL,
+    SCORES,
+    axes,
+    darkest,
+    legend,
+    name_axes,
+    short,
+)
 from isogrove.tracks.collection import Interval, Step, Tracks, scored
 from isogrove.tracks.grid import Points
 from isogrove.tracks.space import Space
@@ -19,7 +29,6 @@ from isogrove.tracks.space import Space
 _SHADES = SCORES.N
 _MOST_LABELS = 10
 _LETTER = 0.018  # about the share of the axes' width that a letter of a name takes
-_FENCE = 6  # in interquartile ranges
 
 
 def tracks(
@@ -54,10 +63,7 @@ def tracks(
     if scores is None:
         _by_label(ax, replace(tracks, points=points), width)
     else:
-        # Colours end at the outer fence, so that one huge score leaves some for the rest.
-        lower, upper = np.quantile(scores, [0.25, 0.75], method="lower")
-        fence = upper + _FENCE * (upper - lower) if upper > lower else np.inf
-        scale = Normalize(scores.min(), min(scores.max(), fence))
+        scale = Normalize(scores.min(), darkest(scores))
         shades = np.clip(np.asarray(scale(scores)) * _SHADES, 0, _SHADES - 1).astype(np.intp)
         used = np.unique(shades)
         lines = LineCollection(
@@ -68,7 +74,7 @@ def tracks(
             linewidths=width + used / _SHADES,
         )
         ax.add_collection(lines)
-        beyond = "max" if scores.max() > fence else "neither"
+        beyond = "max" if scores.max() > darkest(scores) else "neither"
         ax.figure.colorbar(lines, ax=ax, label="Anomaly score", extend=beyond)
         strangest = np.argsort(-scores, kind="stable")[:top]
         _name(ax, tracks.ids[strangest], points, points.tracks[strangest + 1] - 1)

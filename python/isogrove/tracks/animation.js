@@ -22,8 +22,8 @@ let shown, begin, end, screenX, screenY;
 
 function colourOf(i) {
   if (!scores) return `hsl(${(210 + i * 137.5) % 360} 65% 42%)`;
-  const low = scores[scores.length - 1];
-  const share = (scores[i] - low) / (scores[0] - low || 1);
+  // By rank, so that one huge score leaves colours for the rest. The power keeps red for a few.
+  const share = (1 - scores.indexOf(scores[i]) / scores.length) ** 6;
   return `hsl(${210 + 150 * share} ${35 + 50 * share}% ${66 - 22 * share}%)`;
 }
 

@@ -49,7 +49,8 @@ def read_deeplabcut(
 
     def spread(row: list[str]) -> list[str]:
         """A spreadsheet's merged cells leave only the first of a group filled."""
-        return list(accumulate(row + [""] * len(coords), lambda before, cell: cell or before))
+        cells = row + [""] * len(coords)
+        return [cells[j] for j in accumulate((j * bool(c) for j, c in enumerate(cells)), max)]
 
     names = zip(spread(animals), spread(parts), coords, strict=False)
     layout = pose.candidates(pose.layout_of(names), bodypart)
@@ -60,7 +61,8 @@ def read_deeplabcut(
     ):
         read = {j: table.numbers(file.names[j]) for j in wanted}
         untimed = columns.plain(coords[0]) == "x"
-        frames = np.arange(len(table.frame)) * 1.0 if untimed else table.times(file.names[0]).values
+        frames = np.arange(len(table.frame), dtype=np.float64)
+        frames = frames if untimed else table.times(file.names[0]).values
     cut = pose.LIKELIHOOD if likelihood is None else likelihood
     tracks = pose.follow(layout, frames, read.__getitem__, cut)
     return tracks if titled else replace(tracks, space=Space(), notes=tracks.notes[1:])

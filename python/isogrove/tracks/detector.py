@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 
 from isogrove import _core
-from isogrove._checks import check_seed, threads_for
+from isogrove._checks import check_count, check_seed, threads_for
 from isogrove._types import Flags, Floats, Indices
 from isogrove._wording import counted
 from isogrove.detectors.auto import AutoDetector
@@ -141,9 +141,13 @@ class TrackDetector(BaseEstimator, Model):  # type: ignore[misc]
 
     def _fit(self, tracks: Tracks) -> "Judged":
         seed = check_seed(self.random_state)
+        if not isinstance(self.detector, Detector | None):
+            raise TypeError(f"detector must be one of isogrove's; got {self.detector!r}")
         self.space_, self._solid = tracks.space, tracks.points.z is not None
         self.step_ = tracks.usual_step if self.step == "auto" else interval("step", self.step)
-        self.window_ = None if self.window == "auto" else self.window
+        self.window_ = (
+            None if self.window in ("auto", None) else check_count("window", self.window, 3)
+        )
         if self.window == "auto" and len(tracks) < FEWEST_TRACKS:
             size = np.clip(len(tracks.points.time) // _STRETCHES, *_STRETCH_POINTS)
             self.window_ = max(int(size), self.min_points)
@@ -199,7 +203,7 @@ class TrackDetector(BaseEstimator, Model):  # type: ignore[misc]
 
     def _measures(self, tracks: Tracks) -> Measures | None:
         threads = threads_for(self.detector_.n_jobs)
-        return self._routes and self._routes.measure(self._paths(tracks), threads)
+        return self._routes.measure(self._paths(tracks), threads) if self._routes else None
 
     def _scored(self, judged: "Judged", measures: Measures | None = None) -> "Judged":
         scores = self.detector_.anomaly_score(judged.X)
@@ -289,7 +293,7 @@ class Judged:
             return causes
         ratios = self.measures.values[rows] / self.model._scales[1:]
         motion = self.model.detector_.anomaly_score(X) / self.model._scales[0]
-        odd = (ratios > 1) | (ratios == self.scores[rows, None])
+        odd = ratios > min(self.model.threshold_, 1)
         # Away from the paths, the nearest traffic says nothing of the right way or place to stop.
         ratios[:, 0] *= np.where(ratios[:, 0] > 2, 1e9, 1)
         flat = self.measures.where[rows].reshape(len(rows) * len(_KINDS), -1)
@@ -324,4 +328,4 @@ class Judged:
 
 
 def _figure(value: float) -> str:
-    return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return f"{value:.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"

@@ -21,7 +21,8 @@ from isogrove.tracks.space import Space
 
 # Squares of speeds and of accelerations must not overflow.
 _LARGEST = 1e100
-_SECONDS_IN = {"ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0}
+_SECONDS_IN = {"ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "days": 86400.0}
+_FASTEST = 1000  # m/s; where most moves are faster, the times are not seconds
 _UNIX_MILLISECONDS = 1e11  # 1973 in those, and the year 5138 in seconds
 
 
@@ -155,9 +156,11 @@ def from_table(table: LongTable, names: dict[str, Any], given: dict[str, Any]) -
     rows = len(axes[0])
     ids = table.ids(names["id"]) if "id" in names else (np.ones(rows, dtype=np.int64), None)
     labels = table.categories(names["label"]) if "label" in names else None
+    assumed = False
     if "time" in names:
         clock = table.times(names["time"], names.get("date"))
         if space.kind == "earth" and clock.unit != "frame":
+            assumed = clock.unit not in _SECONDS_IN
             unix = np.fmin.reduce(clock.values) > _UNIX_MILLISECONDS
             size = _SECONDS_IN.get(clock.unit, 1e-3 if unix else 1.0)
             clock = clock._replace(values=clock.values * size, unit="s")
@@ -169,6 +172,14 @@ def from_table(table: LongTable, names: dict[str, Any], given: dict[str, Any]) -
     tracks = assemble(ids, clock.values, axes[0], axes[1], labels, *axes[2:])
     if "id" not in names and given["id"] is None:
         _check_one_track(table.frame, names, tracks, axes[0])
+    if assumed:
+        speed = tracks.points.moves()[1]
+        if np.count_nonzero(speed > _FASTEST) > np.count_nonzero(speed) / 2:
+            raise InputError(
+                "as seconds, these numbers give speeds above 1 km/s; write them as dates, or add "
+                f"their unit to the name, as in '{names['time']} (days)'",
+                column=names["time"],
+            )
 
     if guessed := [f"{name!r} ({role})" for role, name in names.items() if given.get(role) is None]:
         notes.insert(0, f"found the columns {', '.join(guessed)}")

@@ -13,7 +13,9 @@ from isogrove.tracks.grid import Points, ahead, norm, ranges
 
 _JUMP = 4  # times the upper quartile of the track's speeds, and the speeds beside it
 _MOST_FIXES = 10  # a tracker can hold on to the wrong thing for some frames
-_HABIT = 3  # with so many glitches in a track, a lone jump as long as theirs is the tracker's too
+# With so many glitches in a track, and so many for each fix, a lone jump as long as theirs is the
+# tracker's too.
+_HABIT, _HABIT_SHARE = 3, 0.003
 
 
 class Glitches(NamedTuple):
@@ -55,19 +57,30 @@ def _uneven(points: Points) -> Flags:
 def _find(points: Points) -> Glitches:
     length, speed = points.moves()
     owner = points.owners()
-    jumps = np.flatnonzero(speed > _JUMP * _quantile(speed, owner, speed > 0, 0.75)[owner])
+    usual = _quantile(speed, owner, speed > 0, 0.75)
+    # In a track that lies quite still, the few moves may be nothing but the jumps.
+    usual[np.bincount(owner, speed > 0) < np.minimum(np.diff(points.tracks) / 4, _MOST_FIXES)] = 0
+    jumps = np.flatnonzero(speed > _JUMP * usual[owner])
     sudden = _sudden(points, length, speed, jumps)
     jumps, darts = jumps[sudden], jumps[~sudden]
 
+    def undone(out: Indices, back: Indices) -> Flags:
+        missed = norm([axis[back + 1] - axis[out] for axis in points.axes])
+        soon = (owner[out] == owner[back]) & (back - out <= _MOST_FIXES)
+        result: Flags = soon & (missed < np.minimum(length[out], length[back]) / 2)
+        return result
+
+    # A jump from one wrong place to another is passed over.
+    before, between, after = jumps[:-2], jumps[1:-1], jumps[2:]
+    astray = between[undone(before, after) & ~undone(before, between) & ~undone(between, after)]
+    jumps = np.setdiff1d(jumps, astray)
     out, back = jumps[:-1], jumps[1:]
-    missed = norm([axis[back + 1] - axis[out] for axis in points.axes])
-    paired = (owner[out] == owner[back]) & (back - out <= _MOST_FIXES)
-    paired &= missed < np.minimum(length[out], length[back]) / 2
+    paired = undone(out, back)
     # An animal that flits to and fro also makes such moves one way, and is no faulty tracker.
     others = speed > 0
-    others[darts] = others[out[paired]] = others[back[paired]] = False
+    others[np.concatenate([darts, astray, out[paired], back[paired]])] = False
     brisk = _quantile(speed, owner, others, 0.99)[owner[out]]
-    paired &= np.minimum(speed[out], speed[back]) > _JUMP * brisk
+    paired &= np.minimum(speed[out], speed[back]) > np.where(back - out > 1, _JUMP, 2) * brisk
     # Between two glitches the track also seems to go and return, so take every other pair.
     place = np.arange(len(paired))
     paired &= (place - np.maximum.accumulate(np.where(paired, -1, place))) % 2 == 1
@@ -76,7 +89,8 @@ def _find(points: Points) -> Glitches:
     wrong = ranges(out + 1, back + 1)
     shortest = np.full(len(points.tracks) - 1, np.inf)
     np.minimum.at(shortest, owner[out], length[out])
-    shortest[np.bincount(owner[out], minlength=len(shortest)) < _HABIT] = np.inf
+    habit = np.maximum(_HABIT, _HABIT_SHARE * np.diff(points.tracks))
+    shortest[np.bincount(owner[out], minlength=len(shortest)) < habit] = np.inf
     lone = np.setdiff1d(jumps[length[jumps] >= shortest[owner[jumps]]], np.append(out, back))
     rows = np.append(wrong, lone + 1)
     order = np.argsort(rows)

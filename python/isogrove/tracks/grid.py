@@ -118,7 +118,8 @@ def norm(parts: list[Floats]) -> Floats:
 def ranges(starts: Indices, ends: Indices) -> Indices:
     """Join ``arange(start, end)`` for each pair."""
     sizes = ends - starts
-    return np.arange(sizes.sum()) + np.repeat(ends - sizes.cumsum(), sizes)
+    joined: Indices = np.arange(sizes.sum()) + np.repeat(ends - sizes.cumsum(), sizes)
+    return joined
 
 
 def offsets_of(sizes: Indices) -> Indices:

@@ -89,7 +89,9 @@ def _deeplabcut(group: Any, bodypart: str | None, likelihood: float | None) -> T
     layout = pose.layout_of((n[-3] if len(n) > 3 else "", n[-2], n[-1]) for n in names)
     cut = pose.LIKELIHOOD if likelihood is None else likelihood
     frames = frames if frames.dtype.kind in "iuf" else np.arange(len(frames))
-    return pose.follow(pose.candidates(layout, bodypart), frames * 1.0, columns.__getitem__, cut)
+    return pose.follow(
+        pose.candidates(layout, bodypart), frames.astype(float), columns.__getitem__, cut
+    )
 
 
 def _tuples(pickled: bytes) -> list[tuple[str, ...]]:

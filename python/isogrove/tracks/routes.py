@@ -13,7 +13,7 @@ import numpy as np
 from isogrove import _core
 from isogrove._types import Flags, Floats, Indices
 from isogrove.storage import Array, Real, Saved
-from isogrove.tracks.grid import Points, norm, offsets_of
+from isogrove.tracks.grid import Points, norm, offsets_of, ranges
 
 ROUTE_FEATURES = ("off_route", "wrong_way", "odd_stop")
 """The names of the measures of a route."""
@@ -89,12 +89,13 @@ class Routes(Saved):
         typical = float(np.minimum(totals, 8 * usual_length).mean()) or usual_length
         fine = typical / np.clip(_REFERENCE_PROBES / len(chosen), *_PROBES_A_TRACK)
         probes = _probes(points, fine)
-        rows, duration, _ = _stops(points, usual_speed, step)
+        start, end, standing = _stops(points, usual_speed, step)
+        # A stop marks the probes that its jitter made, and two on either side.
+        owner, offsets = points.owners()[start], offsets_of(np.bincount(probes.owner))
+        first = np.maximum(np.searchsorted(probes.rows, start) - 2, offsets[owner])
+        last = np.minimum(np.searchsorted(probes.rows, end) + 2, offsets[owner + 1])
         wait = np.zeros(len(probes.owner))
-        after, owner = np.searchsorted(probes.rows, rows), points.owners()[rows]
-        for shift in (-2, -1, 0, 1):
-            near = np.clip(after + shift, 0, len(wait) - 1)
-            np.maximum.at(wait, near, duration * (probes.owner[near] == owner))
+        np.maximum.at(wait, ranges(first, last), np.repeat(standing, last - first))
         spacing = float(max(fine, typical / np.clip(_QUERY_PROBES / count, *_PROBES_A_TRACK)))
         known = _signatures(points)
         return cls(*probes[:2], wait, probes.owner, known, spacing, usual_speed, step)
@@ -107,7 +108,8 @@ class Routes(Saved):
         fold = np.where(self.signatures[same] == signatures, same % _FOLDS, -1)
 
         probes = _probes(points, self.spacing)
-        rows, duration, standing = _stops(points, self.usual_speed, self.step)
+        start, end, standing = _stops(points, self.usual_speed, self.step)
+        rows, duration = (start + end) // 2, points.time[end] - points.time[start]
         stopper, stops = points.owners()[rows], np.column_stack([a[rows] for a in points.axes])
         distance, against = np.zeros((2, len(probes.owner)))
         usual_wait = np.zeros(len(rows))
@@ -186,10 +188,10 @@ def _probes(points: Points, spacing: float) -> _Probes:
     return _Probes(place, heading, owner, np.searchsorted(along, middle, side="right") - 1)
 
 
-def _stops(points: Points, usual_speed: float, step: float) -> tuple[Indices, Floats, Floats]:
-    """Return the middle point and the duration of each run of moves that get nowhere.
+def _stops(points: Points, usual_speed: float, step: float) -> tuple[Indices, Indices, Floats]:
+    """Return the first and last point of each run of moves that get nowhere.
 
-    The third result is the part of the duration that creeping, as in a queue, does not explain.
+    The third result is the part of its duration that creeping, as in a queue, does not explain.
     """
     time, limit = points.time, _STILL * usual_speed
     still = points.moves()[1] < limit
@@ -202,13 +204,14 @@ def _stops(points: Points, usual_speed: float, step: float) -> tuple[Indices, Fl
     long = time[end] - time[start] > _PAUSE * step
     start, end = start[long], end[long]
     duration, crept = time[end] - time[start], norm([a[end] - a[start] for a in points.axes])
-    return (start + end) // 2, duration, np.maximum(duration - crept / limit, 0)
+    return start, end, np.maximum(duration - crept / limit, 0)
 
 
 def _signatures(points: Points) -> Floats:
     first, last = points.tracks[:-1], points.tracks[1:] - 1
     ends = [axis[at] for axis in points.axes for at in (first, (first + last) // 2, last)]
-    signatures: Floats = sum(np.sqrt(i + 2) * part for i, part in enumerate([*ends, last - first]))
+    parts = [*ends, (last - first).astype(np.float64)]
+    signatures: Floats = np.sum([np.sqrt(i + 2) * part for i, part in enumerate(parts)], axis=0)
     return signatures
 
 
