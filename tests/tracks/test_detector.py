@@ -79,6 +79,7 @@ def test_a_saved_model_treats_new_tracks_as_it_did_the_old(tmp_path, routes):
     loaded = ig.load(tmp_path / "m.isg")
     assert_array_equal(loaded.anomaly_score(old), scores)
     assert loaded.rank(new).equals(model.rank(new))
+    assert type(loaded.detector) is ig.IsolationForest
     assert (loaded.step_, loaded.threshold_) == (1, model.threshold_)
     assert_allclose(loaded.anomaly_score(new.select([0])), loaded.anomaly_score(new)[0])
     with pytest.raises(ValueError, match="learned from tracks in 'x and y', and these are in 'deg"):

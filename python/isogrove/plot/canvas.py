@@ -14,7 +14,7 @@ from isogrove._types import Floats
 NORMAL, ANOMALY, FAINT, INK = "#0072B2", "#D55E00", "#B0B0B0", "#222222"
 # For marks that are coloured by score: the darker, the stranger.
 SCORES = ListedColormap(colormaps["inferno_r"](np.linspace(0.1, 0.95, 64)))
-_FENCE = 6  # in interquartile ranges
+_FENCE = 4  # in interquartile ranges
 
 # Text properties under which dollar signs, backslashes and underscores are only characters.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}

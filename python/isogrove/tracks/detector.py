@@ -234,7 +234,8 @@ class TrackDetector(BaseEstimator, Model):  # type: ignore[misc]
     def _parameters(self) -> dict[str, Any]:
         given = {"step": self.step, "max_gap": self.max_gap}
         times = {k: interval(k, v) for k, v in given.items() if v is not None and v != "auto"}
-        return super()._parameters() | times | {"detector": None}
+        # The fitted detector is in the state, so the file only says whether one was given.
+        return super()._parameters() | times | {"detector": None if self.detector is None else True}
 
     def _check_loaded(self) -> None:
         routes = self._routes
@@ -242,7 +243,7 @@ class TrackDetector(BaseEstimator, Model):  # type: ignore[misc]
             raise ValueError("the detector or its scales do not suit tracks")
         if routes and routes.place.shape[1] != 2 + self._solid:
             raise ValueError("the routes have other axes than the tracks")
-        self.detector = clone(self.detector_)
+        self.detector = None if self.detector is None else clone(self.detector_)
 
 
 @dataclass(frozen=True)
