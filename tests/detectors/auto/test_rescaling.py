@@ -72,6 +72,43 @@ def test_rarer_is_stranger_and_a_wild_amount_is_strangest(novelty, rng):
     assert (frame.kind[model.is_anomaly(frame)] == "rare").mean() < 0.5
 
 
+def with_answer(rng, numbers, share, answers):
+    frame = pd.DataFrame(rng.normal(size=(3000, numbers))).add_prefix("x")
+    return frame.assign(answer=rng.choice(answers, 3000, p=[1 - share, share]))
+
+
+@both
+@pytest.mark.parametrize("answers", [(0.0, 1.0), (False, True), ("no", "yes")])
+@pytest.mark.parametrize("numbers", [1, 2, 3, 5])
+def test_a_minority_answer_is_not_flagged_as_a_group(novelty, answers, numbers, rng):
+    rates, shares = [], []
+    for share in (0.005, 0.02, 0.08, 0.15):
+        frame = with_answer(rng, numbers, share, answers)
+        flags = ig.AutoDetector(novelty=novelty).fit(frame).is_anomaly(frame)
+        rates.append(flags.mean())
+        shares.append((frame.answer[flags] == answers[1]).mean())
+    assert 0.005 < np.mean(rates) <= max(rates) < 0.02
+    assert max(shares) < 0.85
+
+
+@both
+@pytest.mark.parametrize("flags", [10, 40])
+def test_rare_flags_beside_numbers_keep_the_false_alarm_rate(novelty, flags, rng):
+    X = np.c_[rng.normal(size=(3000, 2)), rng.random((3000, flags)) < 0.005]
+    assert 0.005 < ig.AutoDetector(novelty=novelty).fit(X).is_anomaly(X).mean() < 0.02
+
+
+@pytest.mark.parametrize("numbers", [1, 2, 5])
+@pytest.mark.parametrize("planted", [30, 570])
+def test_planted_rows_and_a_new_answer_are_flagged_beside_a_rare_one(numbers, planted, rng):
+    frame = with_answer(rng, numbers, 0.08, ("no", "yes"))
+    frame.loc[: planted - 1, "x0"] = rng.uniform(8, 12, planted)
+    model = ig.AutoDetector().fit(frame)
+    assert model.is_anomaly(frame[:planted]).all()
+    assert model.is_anomaly(frame[planted:]).mean() < 0.02
+    assert model.is_anomaly(frame[planted:].assign(answer="maybe")).all()
+
+
 @both
 def test_many_rare_flags_keep_the_false_alarm_rate(novelty, rng):
     X = (rng.random((6000, 200)) < 0.001).astype(float)

@@ -33,17 +33,23 @@ _FLAG_SPAN = 16  # a rare answer is no impossible cell, but one that training ne
 _VALLEY = (3.15, 4.5)
 _VALLEY_SHARE = 0.5  # of the values beyond it; a tail that falls as x^-1.2 or faster has more in it
 _MOST_APART = 0.25
+_DITHER = 2.0  # deviations; with less, rare answers fill the flags of a narrow table
+_EVEN_STEP = 2  # between two equally common answers
 
 
 def fit_trimmed(
     Z: NDArray[np.float32], standardizer: Standardizer, balance: float, seed: int
 ) -> _core.AutoDetector:
-    """Fit standardised rows, which are in random order. A ``balance`` of 0 is learned."""
+    """Fit standardised rows in random order, and overwrite them. A ``balance`` of 0 is learned."""
     ordered = _sorted_columns(Z)
     if (apart := _apart(Z, ordered)).any():
         ordered = _sorted_columns(Z := Z[~apart])
     width, n = ordered.shape
     low, high = usual_range(SortedColumns(ordered, np.zeros(width, np.intp), np.full(width, n)))
+    # An unusual number is measured from kept rows that spread towards it. Without such a spread, a
+    # minority answer would be its whole step away, and all its rows would score above every tail.
+    if (tied := _mostly_tied(ordered, standardizer.flags)).any():
+        Z[:, tied] += np.random.default_rng(seed).normal(0, _DITHER, (n, np.count_nonzero(tied)))
     bulk = _core.trim(Z, ordered[:, n // 2], seed)
     whitening = _whitening(Z, Z[bulk], standardizer.flags)
     middle, span = (low + high) / 2, np.maximum(high - low, 1)
@@ -90,6 +96,17 @@ def _apart(Z: NDArray[Any], ordered: NDArray[Any]) -> Flags:
     worst = offsets[:, parted].max(axis=1, initial=0)
     apart: Flags = worst > max(_VALLEY[1], np.sort(worst)[int((1 - _MOST_APART) * n)])
     return apart
+
+
+def _mostly_tied(ordered: NDArray[Any], flags: list[int]) -> Flags:
+    """Find the columns in which one answer fills the bulk, and another lies far from it.
+
+    Beside no column of varied numbers, answers have no tail to outscore, and none is returned.
+    """
+    n = ordered.shape[1]
+    tied = np.count_nonzero(ordered != ordered[:, n // 2, None], axis=1) < _MOST_APART * n
+    found: Flags = tied & (ordered[:, -1] - ordered[:, 0] > _EVEN_STEP)
+    return found & ~np.delete(tied, flags).all()
 
 
 def _whitening(Z: NDArray[Any], bulk: NDArray[Any], flags: list[int]) -> Whitening:
