@@ -79,7 +79,7 @@ class MCDDetector(GaussianDetector):
         Z = self._matrix(rows)
         ties = np.count_nonzero(Z[:, : rows.width] == 0, axis=0)
         numbers = np.ones(rows.width, dtype=bool)
-        numbers[[expansion.feature for expansion in self.standardizer_.expansions]] = False
+        numbers[[one_hot.feature for one_hot in self.standardizer_.one_hots]] = False
         imputer = self.standardizer_.imputer
         complete = True if imputer is None else imputer.rates < _MOST_MISSING
         # The columns that take part in choosing the rows. Z is centred on medians, so ties are 0.

@@ -14,7 +14,7 @@ from isogrove._types import Flags, Floats, Indices
 from isogrove.detectors.dense.imputer import MAX_WIDTH, Imputer
 from isogrove.detectors.dense.moments import Moments, column_of
 from isogrove.detectors.dense.sampling import stratified_sample
-from isogrove.storage import Array, List, Maybe, Part, Real, Saved
+from isogrove.storage import Array, Field, List, Maybe, Part, Real, Saved
 from isogrove.table import Rows
 from isogrove.table.one_hot import Layout, OneHotEncoding, learn_encodings
 
@@ -39,7 +39,7 @@ class Standardizer(Saved):
     unseen: float
     unusual_fill: Floats  # what each column's gap becomes where the imputer does not expect one
     imputer: Imputer | None  # None if training had no gap
-    expansions: list[OneHotEncoding]
+    one_hots: list[OneHotEncoding]
     # AutoDetector's alone. scaler.hpp says what the first three mean.
     knee: Floats | None = None
     placeholder: Floats | None = None
@@ -53,7 +53,7 @@ class Standardizer(Saved):
         "unseen": Real(0, LARGEST),
         "unusual_fill": Array("features"),
         "imputer": Maybe(Part(Imputer, features="features")),
-        "expansions": List(Part(OneHotEncoding)),
+        "expansions": Field("one_hots", List(Part(OneHotEncoding))),
         "knee": Maybe(Array("features", low=0)),
         "placeholder": Maybe(Array("features", finite=False)),
         "stand_in": Maybe(Array("features")),
@@ -86,10 +86,10 @@ class Standardizer(Saved):
             others = scale[(scale > 0) & (scale < np.inf)]
             scale[constant] = np.median(others) if others.size else np.abs(centre).max() or 1.0
         scale[categories] = 1
-        expansions = learn_encodings({j: column_of(rows, j) for j in categories}, unseen, layout)
+        one_hots = learn_encodings({j: column_of(rows, j) for j in categories}, unseen, layout)
         # Uneven sizes and signs, so that no correlation among the columns can explain them.
         fill = unseen * (1 + np.arange(width) * 0.618034 % 1) * (-1.0) ** np.arange(width)
-        return cls(centre, scale, constant, unseen, fill, None, expansions)
+        return cls(centre, scale, constant, unseen, fill, None, one_hots)
 
     @cached_property
     def core(self) -> _core.Scaler:
@@ -109,18 +109,18 @@ class Standardizer(Saved):
             scales.max_surprise, scales.clip = imputer.max_surprise, imputer.clip
             if imputer.precision is not None:
                 scales.precision = imputer.precision
-        scales.one_hots = [expansion.compiled() for expansion in self.expansions]
+        scales.one_hots = [one_hot.compiled() for one_hot in self.one_hots]
         return _core.Scaler(scales)
 
     @property
     def width(self) -> int:
         """The number of columns of the matrix."""
-        return len(self.centre) + sum(e.columns.shape[1] - 1 for e in self.expansions)
+        return len(self.centre) + sum(e.columns.shape[1] - 1 for e in self.one_hots)
 
     @property
     def linear(self) -> bool:
         """Whether training had only numbers, and no gaps."""
-        return self.imputer is None and not self.expansions
+        return self.imputer is None and not self.one_hots
 
     def transform(
         self, rows: Rows, block: slice, dtype: DTypeLike = np.float64, threads: int = 1
@@ -135,18 +135,18 @@ class Standardizer(Saved):
         """Return the features that a matrix stands for, with the nearest categories."""
         X = Z[:, : len(self.centre)] * self.scale + self.centre
         X[:, self.constant] = self.centre[self.constant]
-        for expansion, indices in self._category_columns():
-            X[:, expansion.feature] = expansion.nearest(Z[:, indices])
+        for one_hot, indices in self._category_columns():
+            X[:, one_hot.feature] = one_hot.nearest(Z[:, indices])
         return X
 
     def by_feature(self, blame: Floats) -> Floats:
         """Add up (rows, matrix columns) contributions into (rows, features)."""
-        if not self.expansions:
+        if not self.one_hots:
             return blame
         sums = blame[:, : len(self.centre)].copy()
-        for expansion, indices in self._category_columns():
+        for one_hot, indices in self._category_columns():
             for index in indices[1:]:
-                sums[:, expansion.feature] += blame[:, index]
+                sums[:, one_hot.feature] += blame[:, index]
         return sums
 
     def units(self) -> tuple[Floats, Floats]:
@@ -171,9 +171,9 @@ class Standardizer(Saved):
     def _category_columns(self) -> Iterator[tuple[OneHotEncoding, list[int]]]:
         """Each category feature, with its columns of the matrix."""
         start = len(self.centre)
-        for expansion in self.expansions:
-            end = start + expansion.columns.shape[1] - 1
-            yield expansion, [expansion.feature, *range(start, end)]
+        for one_hot in self.one_hots:
+            end = start + one_hot.columns.shape[1] - 1
+            yield one_hot, [one_hot.feature, *range(start, end)]
             start = end
 
     def with_imputer(self, rows: Rows, masks: dict[int, Flags]) -> "Standardizer":
@@ -188,6 +188,6 @@ class Standardizer(Saved):
             size = max(_REGRESSION_CELLS // rows.width, 10 * rows.width)
             picks = stratified_sample(len(rows), size, 0)
             sample = self.transform(rows.take(picks), slice(None))[:, : rows.width]
-            sample[:, [expansion.feature for expansion in self.expansions]] = 0
+            sample[:, [one_hot.feature for one_hot in self.one_hots]] = 0
             sample[missing[picks]] = np.nan
         return replace(self, imputer=Imputer.learn(missing, sample))
