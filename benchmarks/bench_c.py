@@ -68,9 +68,7 @@ def test_score(race, library, rows, name, tmp_path):
     score = partial(library.isogrove_score, model, *arguments(X), 1, c_void_p(out.ctypes.data))
     assert score() == 0
     peer = partial(scorers(X, min(256, rows), ["coniferest"])["coniferest"], X)
-    race(
-        name, "C, scoring", score, {"coniferest": peer} if rows < 10**6 else {}, target=2, rows=rows
-    )
+    race(name, "C", score, {"coniferest": peer} if rows < 10**6 else {}, target=2, rows=rows)
 
 
 @pytest.mark.parametrize("rows", SIZES[:2])

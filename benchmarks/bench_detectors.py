@@ -140,7 +140,7 @@ def test_neighbors(race, n, d, form):
         "Neighbours fit and score",
         f"{n:,} x {d} {form}",
         lambda: ig.NeighborsDetector().fit(X).anomaly_score(X),
-        {f"NearestNeighbors ({name})": peer(name) for name in ("auto", "brute")},
+        {f"{name} search": peer(name) for name in ("auto", "brute")},
         target=2,
     )
 

@@ -75,7 +75,8 @@ def mean_ratio(cases):
 
 def single(name, case):
     race = [case["peer"], ratio_of(case)] if "peer" in case else ["", ""]
-    return [name, *race, f"{case['case']}: {time_of(case)}, {memory_of(case)}"]
+    memory = f", {memory_of(case)}" * (case["memory"] > 0)
+    return [name, *race, f"{case['case']}: {time_of(case)}{memory}"]
 
 
 def fold_group(name, cases):
@@ -106,13 +107,16 @@ def by_size(cases):
         memory = f", {memory_of(case)}" * (case["rows"] > SIZES[0])
         return time_of(case) + memory + (f", {ratio_of(case)}" if "peer" in case else "")
 
+    def interface(case):
+        return "Python" if case["case"] in ("array", "frame") else case["case"]
+
     rows = []
     for name, group in grouped(cases).items():
-        for at, (interface, sizes) in enumerate(grouped(group, lambda case: case["case"]).items()):
-            cells = {case["rows"]: cell(case) for case in sizes}
-            against = peers_of(case for case in sizes if "peer" in case)
-            rows.append([name * (at == 0), interface, against, *(cells.get(n, "") for n in SIZES)])
-    return markdown(["Detector", "Through", "Against", *(f"{n:,} rows" for n in SIZES)], rows)
+        for at, (way, sizes) in enumerate(grouped(group, interface).items()):
+            slowest_last = sorted(sizes, key=lambda case: case["time"])
+            cells = {case["rows"]: cell(case) for case in slowest_last}
+            rows.append([name * (at == 0), way, *(cells.get(n, "") for n in SIZES)])
+    return markdown(["Detector", "Through", *(f"{n:,} rows" for n in SIZES)], rows)
 
 
 def machine(found):
