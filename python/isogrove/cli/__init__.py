@@ -21,8 +21,9 @@ __all__ = ["main"]
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status. An error is one line on standard error."""
     if arguments is None:  # the process is the command's own
-        # Its exit would search scikit-learn, SciPy and pandas for garbage, which takes longer than
-        # the work on a small table.
+        # A full collection, as imports grow the heap and again at exit, searches scikit-learn,
+        # SciPy and pandas for garbage. That takes longer than the work on a small table.
+        gc.set_threshold(*gc.get_threshold()[:2], 100)
         atexit.register(gc.freeze)
     parser = build_parser()
     given = parser.parse_args(arguments)
