@@ -95,3 +95,11 @@ def test_a_formula_for_leaving_out_a_row_agrees_with_fitting_without_it(detector
 def test_no_formula_is_trusted_where_a_row_has_a_column_to_itself(detector):
     X = np.column_stack([factor_rows(80, 8), np.arange(80) == 7])
     assert clone(detector).fit(X)._leave_one_out(Rows(X)) is None
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_rows_of_a_wide_table_are_copies_only_if_every_cell_is(order):
+    X = np.array(factor_rows(50, 40), order=order)
+    assert_array_equal(_core.first_copies(X), np.arange(50))
+    X[9], X[20, :-1] = X[3], X[3, :-1]
+    assert_array_equal(np.flatnonzero(_core.first_copies(X) == 3), [3, 9])

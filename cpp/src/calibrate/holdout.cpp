@@ -1,6 +1,7 @@
 // Which rows a detector is tried on. A row whose copy stays in training is not held out at all.
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <utility>
 
@@ -66,6 +67,15 @@ std::vector<std::size_t> first_equals(const Table& table, const std::vector<std:
   return firsts;
 }
 
+// Whether a few columns already tell all the rows apart, which spares hashing a wide table.
+bool differ_early(Table table, const std::vector<std::size_t>& rows) {
+  constexpr std::size_t kFew = 4;
+  if (table.sparse != nullptr || table.columns < 4 * kFew) return false;
+  table.columns = kFew;
+  const std::vector<std::size_t> firsts = first_equals(table, rows);
+  return std::adjacent_find(firsts.begin(), firsts.end(), std::greater_equal<>()) == firsts.end();
+}
+
 // The logarithm of each candidate's chance, were the columns of `rows` independent.
 std::vector<double> log_chances(const Table& table, const std::vector<std::size_t>& rows,
                                 const std::vector<std::size_t>& candidates) {
@@ -92,7 +102,10 @@ std::vector<double> log_chances(const Table& table, const std::vector<std::size_
 
 std::vector<std::size_t> first_copies(const Table& table, const std::vector<std::size_t>& rows) {
   const std::size_t n = rows.size();
-  std::vector<std::size_t> firsts = first_equals(table, rows);
+  std::vector<std::size_t> firsts(n);
+  std::iota(firsts.begin(), firsts.end(), std::size_t{0});
+  if (differ_early(table, rows)) return firsts;
+  firsts = first_equals(table, rows);
   std::vector<std::size_t> sizes(n);
   for (const std::size_t first : firsts) ++sizes[first];
   std::size_t fewest = n;

@@ -186,7 +186,8 @@ class DenseDetector(ScaledDetector):
         leverages = self._apply(leverage, rows, rows.width)
         if np.count_nonzero(leverages > MOST_LEVERAGE) > n // 1000:
             return None
-        return 1 / np.sqrt(1 - np.minimum(leverages, MOST_LEVERAGE))
+        stretches: Floats = 1 / np.sqrt(1 - np.minimum(leverages, MOST_LEVERAGE))
+        return stretches
 
     def _score(self, rows: Rows) -> Floats:
         return self._apply(self._score_block, rows)
