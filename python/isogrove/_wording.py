@@ -1,6 +1,6 @@
 """Counts and lists of names, as messages write them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 
 def counted(count: int, noun: str) -> str:
@@ -13,7 +13,7 @@ def plural(noun: str) -> str:
     return noun + ("es" if noun.endswith("ch") else "s")
 
 
-def listed(names: Iterable[object], most: int = 12) -> str:
-    """Write the first few of some names."""
-    shown = [repr(name) for name in names]
+def listed(names: Iterable[object], most: int = 12, spell: Callable[[object], str] = repr) -> str:
+    """Write the first few of some names, in quotes unless ``spell`` is ``str``."""
+    shown = list(map(spell, names))
     return ", ".join(shown[:most]) + f" and {len(shown) - most:,} more" * (len(shown) > most)

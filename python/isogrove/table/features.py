@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isogrove import cells
+from isogrove._wording import listed
 from isogrove.cells import Column, Format, Hints, Numbers, Texts, Times, Unusable
 from isogrove.cells.formats import NO_HINTS
 from isogrove.cells.reading import misfit
@@ -16,7 +17,7 @@ from isogrove.errors import InputError, Option
 from isogrove.storage import Flag, List, Map, Part, Real, Saved, Text, Whole
 from isogrove.table import counters, dates
 from isogrove.table.categories import MAX_FOLDED, fold
-from isogrove.table.warnings import BadCellsWarning, listing, quote, warn
+from isogrove.table.warnings import BadCellsWarning, quote, warn
 
 _BY_KIND = Format()  # the default format, which stands for the plainest one of a kind
 
@@ -40,7 +41,7 @@ class BadCells:
     def report(self) -> None:
         """Warn once of all that were counted."""
         if self.counts:
-            message = f"cells that cannot be read count as missing: {listing(self.examples)}"
+            message = "cells that cannot be read count as missing: " + listed(self.examples, 8, str)
             warn(BadCellsWarning(message, self.counts))
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from isogrove._wording import listed
 from isogrove.errors import InputError, Option
-from isogrove.table.warnings import listing
 
 KINDS = ("number", "category", "time", "ignore")
 
@@ -21,8 +21,8 @@ def declared_kinds(columns: Any, names: list[str] | None, width: int) -> dict[in
     kinds: dict[int, str] = {}
     for key, kind in columns.items():
         if not isinstance(kind, str) or kind not in KINDS:
-            known = ", ".join(map(repr, KINDS))
-            raise InputError(option, f" gives {key!r} the kind {kind!r}; the kinds are {known}")
+            problem = f" gives {key!r} the kind {kind!r}; the kinds are {listed(KINDS)}"
+            raise InputError(option, problem)
         position = position_of(key, names, width, option)
         if kinds.setdefault(position, kind) != kind:
             name = names[position] if names else f"x{position}"
@@ -37,7 +37,7 @@ def position_of(key: Any, names: list[str] | None, width: int, option: Option) -
         return given.index(str(key))
     if isinstance(key, Integral) and not isinstance(key, bool) and -width <= int(key) < width:
         return int(key) % width
-    known = listing(list(map(repr, names))) if names else f"numbered 0 to {width - 1}"
+    known = listed(names) if names else f"numbered 0 to {width - 1}"
     shown = repr(key) if np.isscalar(key) else f"a {type(key).__name__}"
     raise InputError(option, f" names {shown}, but the table's columns are {known}")
 

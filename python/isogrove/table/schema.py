@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from isogrove._types import Floats
+from isogrove._wording import listed
 from isogrove.cells import Numbers
 from isogrove.errors import InputError
 from isogrove.storage import Field, Flag, List, Map, Maybe, Part, Saved, Text, Whole
@@ -21,7 +22,7 @@ from isogrove.table.one_row import RowEncoder
 from isogrove.table.ranges import UsualRanges, sample_columns
 from isogrove.table.reasons import Cause, Clauses, Reasons, write_reasons
 from isogrove.table.rows import Rows
-from isogrove.table.warnings import LeftOutWarning, listing, quote, warn
+from isogrove.table.warnings import LeftOutWarning, quote, warn
 from isogrove.table.wording import describe
 
 
@@ -279,15 +280,15 @@ class Schema(Saved):
         found = {name: position for position, name in enumerate(frame.names)}
         positions = [found.get(name, -1) for name in self.names]
         absent = (f for f in self.inputs if positions[f.source] < 0 and f.style != "counter")
-        if missing := list(dict.fromkeys(repr(feature.name) for feature in absent)):
-            others = [repr(name) for name in sorted(set(frame.names) - set(self.names))]
+        if missing := list(dict.fromkeys(feature.name for feature in absent)):
+            others = sorted(set(frame.names) - set(self.names))
             raise InputError(
-                f"X is missing columns that {owner} was fitted on: {listing(missing)}"
-                + (f". Its columns of other names are {listing(others)}" if others else "")
+                f"X is missing columns that {owner} was fitted on: {listed(missing)}"
+                + (f". Its columns of other names are {listed(others)}" if others else "")
             )
         matching.check_distinct(frame.names, [feature.name for feature in self.inputs])
         return positions
 
 
 def _causes(left_out: dict[str, str]) -> str:
-    return listing([f"{name!r} ({why})" for name, why in left_out.items()])
+    return listed([f"{name!r} ({why})" for name, why in left_out.items()], spell=str)

@@ -3,11 +3,9 @@
 import json
 import sys
 import warnings
-from collections.abc import Sequence
 
 _INSIDE = ("isogrove.", "contextlib", "sklearn.")  # what lies between the user and this layer
 _LONGEST_QUOTE = 40
-_LONGEST_LISTING = 8
 
 
 class TableWarning(UserWarning):
@@ -39,9 +37,3 @@ def quote(text: str) -> str:
     if len(text) > _LONGEST_QUOTE:
         text = text[: _LONGEST_QUOTE - 3] + "..."
     return json.dumps(text, ensure_ascii=not text.isprintable())
-
-
-def listing(items: Sequence[str]) -> str:
-    """Join the first few items, and count the rest."""
-    rest = len(items) - _LONGEST_LISTING
-    return ", ".join(items[:_LONGEST_LISTING]) + (f" and {rest:,} more" if rest > 0 else "")

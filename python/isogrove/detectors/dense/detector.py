@@ -12,6 +12,7 @@ from scipy import sparse
 from isogrove._checks import threads_for
 from isogrove._core import InfiniteCellError, thread_count
 from isogrove._types import Floats, Indices
+from isogrove._wording import listed
 from isogrove.detectors.base import Detector
 from isogrove.detectors.dense.arrays import row_sums, squared_norms
 from isogrove.detectors.dense.sampling import random_sample
@@ -19,7 +20,7 @@ from isogrove.detectors.dense.standardizer import Scaling, Standardizer
 from isogrove.errors import InputError, Option
 from isogrove.storage import Field, Fields, Part
 from isogrove.table import BadCellsWarning, Rows
-from isogrove.table.warnings import listing, warn
+from isogrove.table.warnings import warn
 
 _BLOCK_CELLS = 2**16  # a block stays in a core's cache
 _BLOCK_ROWS = 256  # at least, to pay for laying out the weights
@@ -134,7 +135,7 @@ class ScaledDetector(Detector):
                 columns[j] = np.where(infinite, np.nan, column)
                 counts[str(self._column_of(j))] = int(count)
         if counts:
-            found = listing([f"{count:,} in column {name!r}" for name, count in counts.items()])
+            found = listed((f"{n:,} in column {name!r}" for name, n in counts.items()), spell=str)
             warn(BadCellsWarning(f"infinite cells count as missing: {found}", counts))
         return Rows(columns)
 
