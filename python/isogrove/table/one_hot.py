@@ -11,6 +11,7 @@ from isogrove._types import Floats, Indices
 from isogrove.storage import Array, Saved, Whole
 
 COMMON = 0.05  # the least share of the rows that earns a category a column of its own
+_DOMINANT = 0.75  # beside a category with more of the rows, the others differ only in rarity
 OPEN_ENDED = 0.002  # if new categories are expected in this share of rows, they are not strange
 
 
@@ -59,12 +60,14 @@ class OneHotEncoding(Saved):
 
         A new category counts as seen in half a row.
         """
-        columns, odds = _indicators(counts), counts.max() / np.append(counts, 0.5)
-        if len(codes) > 2:  # the indicator columns already account for a distance of about 2
-            columns[:, 0] = answer_distance(odds) - 2
+        distances = answer_distance(counts.max() / np.append(counts, 0.5))
+        if len(codes) > 2 and counts.max() <= _DOMINANT * counts.sum():
+            # The commonest one's indicator is a step of the way, and a category's own is another.
+            columns = _indicators(counts)
+            columns[:, 0] = distances - 1 - columns.sum(axis=1)
         else:
-            columns[:, 0] = answer_distance(odds)
-            columns[np.argmax(counts), 0] = 0
+            columns = distances[:, None]
+            columns[np.argmax(counts)] = 0
         return cls(feature, codes, columns - counts / counts.sum() @ columns[:-1])
 
     def compiled(self) -> _core.OneHot:

@@ -109,6 +109,18 @@ def test_planted_rows_and_a_new_answer_are_flagged_beside_a_rare_one(numbers, pl
     assert model.is_anomaly(frame[planted:].assign(answer="maybe")).all()
 
 
+@pytest.mark.parametrize("numbers", [1, 2, 5])
+@pytest.mark.parametrize("usual", [[2694], [1500, 1194]])
+def test_each_rarer_category_scores_higher(numbers, usual, rng):
+    kinds = list("abcde")[: len(usual) + 3]
+    frame = pd.DataFrame(rng.normal(size=(3000, numbers))).add_prefix("x")
+    frame["kind"] = rng.permutation(np.repeat(kinds, [*usual, 240, 60, 6]))
+    model = ig.AutoDetector().fit(frame)
+    means = [model.anomaly_score(frame.assign(kind=kind)).mean() for kind in kinds[-4:]]
+    assert (np.diff(means) > 0).all()
+    assert 0.005 < model.is_anomaly(frame).mean() < 0.02
+
+
 @both
 def test_many_rare_flags_keep_the_false_alarm_rate(novelty, rng):
     X = (rng.random((6000, 200)) < 0.001).astype(float)
