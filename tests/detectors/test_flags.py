@@ -141,3 +141,10 @@ def test_a_short_clean_column_raises_no_flood(n):
 def test_one_more_level_of_a_discrete_score_does_not_stand_apart(cls, width, trials, chance):
     X = np.random.default_rng(0).binomial(trials, chance, (6000, width))
     assert cls(random_state=0).fit(X[:3000]).is_anomaly(X[3000:]).mean() < 0.025
+
+
+@pytest.mark.parametrize("cls", CLASSES[2:], ids=lambda cls: cls.__name__)
+def test_rare_answers_beside_numbers_do_not_stand_apart(cls):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.normal(size=(6000, 2)), rng.random((6000, 20)) < 0.005])
+    assert cls(random_state=0).fit(X[:3000]).is_anomaly(X[3000:]).mean() < 0.03

@@ -91,7 +91,10 @@ def test_new_rows_are_flagged_at_the_rate_in_groups_of_any_size(spreads):
     columns = ["customer", "amount"]
     training = customers(np.repeat(np.arange(2000), sizes), 1, spreads)[columns]
     who = np.arange(30_000) % 2000
-    flags = ig.AutoDetector(by="customer").fit(training).is_anomaly(customers(who, 2, spreads))
+    fresh = customers(who, 2, spreads)
+    flags = ig.AutoDetector(by="customer").fit(training).is_anomaly(fresh)
+    assert 0.007 < flags.mean() < 0.02  # a heavy tail gets up to 1.5 times the rate
+    flags = ig.AutoDetector(by="customer", novelty=True).fit(training).is_anomaly(fresh)
     assert 0.007 < flags.mean() < 0.015
     assert pd.Series(flags).groupby(sizes[who]).mean().between(0.003, 0.025).all()
 

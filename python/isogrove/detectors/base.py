@@ -287,12 +287,15 @@ class Detector(OutlierMixin, BaseEstimator, Model, metaclass=ABCMeta):  # type: 
         rate, novelty = self.false_alarm_rate, bool(self.novelty)
         return _core.threshold_for(scores, rate, novelty, self._isolation_scores)
 
+    def _calibrated_threshold(self, rows: Rows, seed: int) -> float:
+        return self._threshold_for(self._out_of_sample_scores(rows, seed))
+
     def _set_threshold(self, rows: Rows, seed: int) -> None:
         fixed = self._fixed_threshold()
         if fixed is not None:
             self.threshold_ = fixed
         elif self.contamination is None:
-            self.threshold_ = self._threshold_for(self._out_of_sample_scores(rows, seed))
+            self.threshold_ = self._calibrated_threshold(rows, seed)
         else:
             scores = self._score(rows)
             self.threshold_ = contamination_threshold(scores, self.contamination)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from isogrove._checks import threads_for
-from isogrove._core import InfiniteCellError, thread_count
+from isogrove._core import InfiniteCellError, thread_count, threshold_for
 from isogrove._types import Floats, Indices
 from isogrove._wording import listed
 from isogrove.detectors.base import Detector
@@ -23,6 +23,7 @@ from isogrove.table import BadCellsWarning, Rows
 from isogrove.table.warnings import warn
 
 _BLOCK_CELLS = 2**16  # a block stays in a core's cache
+_ANSWER_ROWS = 2000  # enough to show what most of the flagged rows are flagged for
 _BLOCK_ROWS = 256  # at least, to pay for laying out the weights
 _LEAST_ROWS = 50
 MOST_LEVERAGE = 0.5  # beyond it, a first-order correction for leaving a row out fails
@@ -168,6 +169,26 @@ class DenseDetector(ScaledDetector):
         clone = super()._fold_clone()
         clone._is_fold = True
         return clone
+
+    def _calibrated_threshold(self, rows: Rows, seed: int) -> float:
+        """Count every row as normal if what stands apart is only the rarer answers of a column.
+
+        On standardised scales, an answer that one row in ten gives is three deviations out.
+        """
+        scores, rate = self._out_of_sample_scores(rows, seed), self.false_alarm_rate
+        threshold = self._threshold_for(scores)
+        if self.novelty or np.mean(scores > threshold) <= 2 * rate:
+            return threshold
+        sample = rows.take(random_sample(len(rows), _ANSWER_ROWS, seed))
+        X = sample.dense()
+        answers = ((np.fmin.reduce(X) == X) | (np.fmax.reduce(X) == X) | np.isnan(X)).all(axis=0)
+        answers[[j for j, f in enumerate(self.schema_.learned or ()) if f.categories]] = True
+        own = self._score(sample)
+        with_usual_answers = np.where(answers, X[own.argmin()], X)[own > threshold]
+        still_flagged = np.count_nonzero(self._score(Rows(with_usual_answers)) > threshold)
+        if 2 * still_flagged >= len(with_usual_answers):
+            return threshold
+        return threshold_for(scores, rate, True, False)
 
     def _stretches(self, rows: Rows) -> Floats | None:
         """How much longer each training row would be on the scales of the other rows.
