@@ -12,6 +12,7 @@ void bind_archive(py::module_& module);
 void bind_baseline(py::module_& module);
 void bind_auto(py::module_& module);
 void bind_calibration(py::module_& module);
+void bind_stream(py::module_& module);
 void bind_forest(py::module_& module);
 void bind_c_api(py::module_& module);
 void bind_cells(py::module_& module);

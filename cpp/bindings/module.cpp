@@ -1,9 +1,5 @@
 #include "bindings.hpp"
 
-namespace isogrove::python {
-void bind_stream(py::module_& module);
-}
-
 PYBIND11_MODULE(_core, module) {
   isogrove::python::bind_archive(module);
   isogrove::python::bind_baseline(module);
