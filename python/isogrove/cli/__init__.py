@@ -20,11 +20,6 @@ __all__ = ["main"]
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status. An error is one line on standard error."""
-    if arguments is None:  # the process is the command's own
-        # A full collection, as imports grow the heap and again at exit, searches scikit-learn,
-        # SciPy and pandas for garbage. That takes longer than the work on a small table.
-        gc.set_threshold(*gc.get_threshold()[:2], 100)
-        atexit.register(gc.freeze)
     parser = build_parser()
     given = parser.parse_args(arguments)
     if given.command is None:
