@@ -1,7 +1,5 @@
 """The ``isogrove`` command. Nothing heavy is imported until a command runs."""
 
-import atexit
-import gc
 import os
 import signal
 import sys
