@@ -82,6 +82,12 @@ def test_a_row_that_is_fine_does_not_quiet_a_far_wilder_one():
     assert ig.FeedbackDetector().fit(X).mark(X[:5], [0] * 5).is_anomaly([[1e4, 0, 0, 0, 0, 0]])
 
 
+def test_marked_anomalies_of_one_kind_do_not_hide_another_kind():
+    X, _ = decoys()
+    others = np.random.default_rng(1).normal(size=(200, 6)) - [0, 0, 0, 0, 0, 7]
+    assert ig.FeedbackDetector().fit(X).mark(X[60:70], [1] * 10).is_anomaly(others).mean() > 0.95
+
+
 def test_the_latest_mark_counts_and_can_be_taken_back():
     X, _ = decoys()
     model = ig.FeedbackDetector().fit(X)

@@ -1,6 +1,6 @@
 """AutoDetector, corrected by an analyst's marks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
@@ -68,14 +68,14 @@ class FeedbackDetector(AutoDetector):
         self.__dict__.pop("calibration_scores_", None)
         return self
 
-    def suggest(self, X: Any, n: int = 5, exclude: Sequence[int] | Indices = ()) -> Indices:
+    def suggest(self, X: Any, n: int = 5, exclude: Iterable[int] | None = None) -> Indices:
         """Return the positions in ``X`` of up to ``n`` rows to look at next, the best first.
 
         They are the highest-scoring rows but for those at the positions ``exclude``. When the last
         five marks were all normal, they are chosen to be unlike each other too.
         """
         rows, n = self._rows(X), check_count("n", n)
-        seen = np.array(list(exclude))
+        seen = np.array([] if exclude is None else list(exclude))
         if seen.size and (
             seen.dtype.kind not in "iu" or not 0 <= seen.min() <= seen.max() < len(rows)
         ):

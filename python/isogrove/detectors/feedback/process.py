@@ -134,7 +134,11 @@ class MarkProcess(Saved):
 
     def shifted(self, scores: Floats, shifts: Floats) -> Floats:
         """Return the scores whose priors are higher by ``shifts``."""
-        return np.interp(self.prior(scores) + shifts, self.prior_knots, self.score_knots)
+        priors = self.prior(scores)
+        # The offset is for ordinary rows. Alone, it must not take a flagged row's flag away.
+        margins = priors + np.minimum(shifts + self.offset, 0) - _THRESHOLD_PRIOR
+        floors = np.where(margins > 0, _THRESHOLD_PRIOR + 0.1 * margins, -np.inf)
+        return np.interp(np.maximum(priors + shifts, floors), self.prior_knots, self.score_knots)
 
     def spread_out(self, Z: Floats, scores: Floats, count: int) -> Indices:
         """Choose high-scoring rows that are unlike each other, as if each choice proved normal."""
