@@ -10,7 +10,14 @@ SERIES = ["SubsequenceDetector", "SeriesDetector", "Random scores"]
 LISTED = {"UCR": 69, "SMD": 33, "YAHOO": 30, "Exathlon": 30, "OPPORTUNITY": 27, "NAB": 23}
 LISTED |= {"WSD": 20, "SVDB": 18, "SMAP": 17, "IOPS": 15, "TODS": 13}
 UNLISTED = 45
-THREE, TWO, PERCENT = "{:.3f}".format, "{:.2f}".format, "{:.1%}".format
+
+
+def shown_as(form):
+    """A mean that ends in 5 rounds the same way, in whatever order it was added up."""
+    return lambda value: form.format(round(float(value), 9))
+
+
+THREE, TWO, PERCENT = map(shown_as, ["{:.3f}", "{:.2f}", "{:.1%}"])
 
 
 def read(study):

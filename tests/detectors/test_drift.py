@@ -77,7 +77,8 @@ def test_the_distance_of_numbers_is_that_of_kolmogorov_and_smirnov():
     rng = np.random.default_rng(0)
     train, X = rng.normal(size=(400, 3)), rng.normal([0.3, 1, -2], size=(3000, 3))
     found = [row.distance for row in forest(train).drift(X)]
-    np.testing.assert_allclose(found, stats.ks_2samp(train, X).statistic, atol=0.03)
+    expected = [stats.ks_2samp(*pair).statistic for pair in zip(train.T, X.T, strict=True)]
+    np.testing.assert_allclose(found, expected, atol=0.03)
 
 
 def test_batches_add_up_also_across_a_save(detector, tmp_path):

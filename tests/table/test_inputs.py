@@ -289,6 +289,7 @@ def test_uncommon_arrow_types(column, plain):
 
 
 def test_periods_that_polars_reads_from_parquet(tmp_path):
+    pytest.importorskip("polars", "1.36")  # older ones cannot read the file
     MONTHS.to_frame("c").to_parquet(tmp_path / "a.parquet")
     column = read_column(pl.read_parquet(tmp_path / "a.parquet")["c"])
     assert_array_equal(column.seconds, [np.nan, 1_704_067_200, 1_706_745_600])

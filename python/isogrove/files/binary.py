@@ -1,6 +1,7 @@
 """Parquet and NumPy files, whose columns come with their types."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -40,10 +41,12 @@ def _series(array: pa.Array) -> pl.Series:
         array = array.storage
     elif pa.types.is_float16(kind):
         array = array.cast(pa.float32())
-    elif pa.types.is_decimal256(kind) or (
-        pa.types.is_timestamp(kind) and (kind.tz or "").startswith(("+", "-"))
-    ):
+    elif pa.types.is_decimal256(kind):
         array = array.cast(pa.string())
+    elif pa.types.is_timestamp(kind) and (kind.tz or "").startswith(("+", "-")):
+        offset = datetime.strptime(kind.tz, "%z")
+        clock = pl.Series(array.cast(pa.timestamp(kind.unit))) + offset.utcoffset()
+        return clock.dt.to_string("%Y-%m-%d %H:%M:%S%.f") + offset.strftime("%z")
     return pl.Series(array)
 
 

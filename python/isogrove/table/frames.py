@@ -218,7 +218,7 @@ def _read_pandas(values: Any) -> Column:
     if len(values) < _FEW_ROWS:
         return from_cells(np.asarray(values, dtype=object).tolist())
     try:
-        codes, labels = pd.factorize(values)
+        codes, labels = values.factorize()
     except TypeError:  # some cell has no hash
         return from_cells(values.tolist())
     return from_codes(codes, np.asarray(labels, dtype=object).tolist())

@@ -108,7 +108,8 @@ def _reconstruction(model: Any, z: Tensor) -> Tensor:
     rebuilt = distances.columns([0]) <= _COPY_DISTANCE
     distances = graph("Max", distances, _COPY_DISTANCE)
     units, nearest = offsets / distances.expand_dims(2), distances.columns([0])
-    system = units @ graph("Transpose", units, perm=[0, 2, 1])
+    # Older ONNX Runtimes fuse a Transpose and a MatMul into an operator that lacks float64.
+    system = graph("Einsum", units, units, equation="rik,rjk->rij")
     system = system + model.penalty * np.eye(model.n_neighbors)
     closeness = nearest / distances
     weights = closeness * graph.solve(

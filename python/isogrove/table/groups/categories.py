@@ -93,7 +93,7 @@ def _chances(counts: Any, sizes: Any, variety: Any, shares: Floats) -> Floats:
 
 def _keys(values: NDArray[Any], group: Places | None = None) -> NDArray[np.uint64]:
     """Hash each row's category, with its group if that is given. A gap is a category."""
-    keys = np.ones(len(values), np.uint64) if group is None else group + np.uint64(1)
+    keys = np.ones(len(values), np.uint64) if group is None else group.astype(np.uint64) + 1
     codes = np.fmin(values, np.inf, dtype=np.float32) + np.float32(0)  # one code for NaN, one for 0
     _core.extend_keys(keys, codes.view(np.uint32))
     return keys

@@ -89,7 +89,7 @@ def _trimmed_regression(predictors: Floats, target: Floats) -> tuple[float, Floa
         return 1.0, np.empty(0)
     kept = near = reach <= np.quantile(reach, 0.9)  # a wild row has the leverage to set the slopes
     for _ in range(4):
-        slopes = np.linalg.lstsq(predictors[kept], target[kept])[0]
+        slopes = np.linalg.lstsq(predictors[kept], target[kept], rcond=None)[0]
         residuals = target - predictors @ slopes
         kept = (np.abs(residuals) <= _CLIP * rough_spread(residuals)) & (near | (reach < 10))
     return (rough_spread(residuals) / (rough_spread(target) or 1.0)) ** 2, slopes
